@@ -1,0 +1,17 @@
+"""Data to learn on."""
+
+import numpy as np
+
+from foldwise.core.rows import Array
+
+
+def noisy_sine() -> tuple[Array, Array, Array, Array]:
+    """A sine wave with noise and outliers: `(X_train, y_train, X_test, y_test)`, 1,000 rows each."""
+    random = np.random.RandomState(3)
+    x = random.random_sample(2000) * 8 * 3.1415
+    y = np.sin(x) + random.normal(scale=0.3, size=2000)
+    for count, scale in ((300, 1.0), (80, 3.0)):
+        positions = random.randint(2000, size=count)
+        y[positions] += random.normal(scale=scale, size=count)
+    X = x[:, np.newaxis]
+    return X[:1000], y[:1000], X[1000:], y[1000:]

@@ -1,0 +1,1 @@
+"""Fitting models on folds: the only costly part."""

@@ -1,0 +1,124 @@
+"""Looking into, and copying, any object with `fit` and `predict`."""
+
+import copy
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, Literal
+
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from foldwise.core.errors import FoldwiseError
+
+Model = Any
+BOOSTERS = ("xgboost", "lightgbm", "catboost")
+_SEEDS = ("random_state", "random_seed", "seed")
+
+
+def copy_model(model: Model) -> Model:
+    """An unfitted copy that shares nothing with `model`, even where `clone` would refuse."""
+    if type(model) in (list, tuple):
+        return type(model)(map(copy_model, model))
+    if type(model) is dict:
+        return {name: copy_model(value) for name, value in model.items()}
+    if isinstance(model, type) or not hasattr(model, "get_params"):
+        return deep_copy(model)
+    try:
+        return clone(model)
+    except (RuntimeError, TypeError, AttributeError):
+        pass  # Its constructor, or a nested one, does not keep its arguments as they came.
+    if booster_of(model) == "catboost":
+        return type(model)(**deep_copy(model.get_params()))
+    twin = copy.copy(model)
+    vars(twin).update(copy_model(vars(model)))
+    return twin
+
+
+def deep_copy(model: Model) -> Model:
+    """An exact copy. For a model known to be unfitted, it is much quicker than `copy_model`."""
+    try:
+        return copy.deepcopy(model)
+    except TypeError as error:
+        raise FoldwiseError(
+            f"Each fold needs its own copy of the model, and {name_of(model)} cannot be copied "
+            f"({error}). Open files, locks and connections in fit, not in the constructor."
+        ) from error
+
+
+def name_of(model: Model) -> str:
+    return type(model).__name__
+
+
+def library_of(model: Model) -> str:
+    """The package that defines the model's very class; a user's subclass is the user's."""
+    return type(model).__module__.partition(".")[0]
+
+
+def booster_of(model: Model) -> str | None:
+    """Which of `BOOSTERS` the model comes from or derives from."""
+    return _booster_of(model.__class__)
+
+
+@cache
+def _booster_of(kind: type) -> str | None:
+    libraries = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    found = next((library for library in libraries if library in BOOSTERS), None)
+    return found if hasattr(kind, "fit") else None
+
+
+def attributes(model: Model) -> dict[str, Any]:
+    """An unfitted model's settings, read without the cost of `get_params`."""
+    booster = booster_of(model)
+    if booster == "catboost":
+        return model.get_params()
+    own = getattr(model, "__dict__", {})
+    public = {name: value for name, value in own.items() if not name.startswith("_")}
+    if booster == "xgboost":
+        extra = public.pop("kwargs", None) or {}
+        return public | extra
+    return public
+
+
+def parts(model: Model, _seen: set[int] | None = None) -> Iterator[Model]:
+    """The model, then every estimator and splitter nested in it, once each."""
+    seen = set() if _seen is None else _seen
+    if isinstance(model, str | int | float | type | None) or id(model) in seen:
+        return
+    if isinstance(model, list | tuple | dict):
+        nested = model.values() if isinstance(model, dict) else model
+    elif hasattr(model, "fit") or hasattr(model, "get_n_splits"):
+        seen.add(id(model))
+        yield model
+        nested = () if name_of(model) == "FrozenEstimator" else attributes(model).values()
+    else:
+        return
+    for value in nested:
+        if value is not None:
+            yield from parts(value, seen)
+
+
+def last_step(model: Model) -> Model:
+    """The estimator at the end of a pipeline, or the model itself."""
+    while isinstance(model, Pipeline) and model.steps:
+        model = model.steps[-1][1]
+    return model
+
+
+def task_of_model(model: Model) -> Literal["regression", "classification"] | None:
+    """What the model says it is for, if it says."""
+    model = last_step(model)
+    try:
+        kind = get_tags(model).estimator_type
+    except (AttributeError, TypeError):
+        kind = None
+    kind = kind or getattr(model, "_estimator_type", None)
+    if kind == "regressor":
+        return "regression"
+    return "classification" if kind == "classifier" else None
+
+
+def is_seed(parameter_name: str) -> bool:
+    """Whether a parameter, nested or not, only seeds random numbers."""
+    name = parameter_name.rpartition("__")[2]
+    return name in _SEEDS or name.endswith("_seed")

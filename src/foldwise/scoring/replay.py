@@ -1,0 +1,128 @@
+"""Any scorer, run against a stand-in that replays stored predictions."""
+
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from foldwise.core.errors import FoldwiseError
+from foldwise.core.predictions import Predictions
+from foldwise.core.rows import Array
+from foldwise.core.table import Table, take_rows
+from foldwise.scoring.metric import Metric
+from foldwise.scoring.slots import Slots
+
+METHODS = {"predict": "predict", "proba": "predict_proba", "decision": "decision_function"}
+
+_CALLS = 1000
+"""About how often the jackknife may call the scorer for one candidate."""
+_FEWEST_BUNDLES = 20
+
+
+class _StandIn(BaseEstimator):
+    """Has just the response methods that the model had."""
+
+    def __init__(self, responses: dict[str, Array], classes: Array | None) -> None:
+        self.responses, self.classes = responses, classes
+        if classes is not None:
+            self.classes_ = classes
+            responses = responses | {"predict": classes[responses["predict"]]}
+        for name, values in responses.items():
+            setattr(self, METHODS[name], _replaying(METHODS[name], values))
+
+
+class StoredRegressor(RegressorMixin, _StandIn):
+    pass
+
+
+class StoredClassifier(ClassifierMixin, _StandIn):
+    pass
+
+
+def _replaying(name: str, values: Array) -> Callable[[Table], Array]:
+    def method(X: Table) -> Array:
+        if np.shape(X)[0] != len(values):
+            raise ValueError(f"call {name} on all of X, and pick rows from the result")
+        return values.copy()
+
+    method.__name__ = name  # scikit-learn tells the responses apart by it.
+    return method
+
+
+class Replay:
+    """Scores one fold at a time, by calling the scorer."""
+
+    def __init__(self, metric: Metric, slots: Slots, table: Table | None) -> None:
+        self._metric, self._slots = metric, slots
+        # Scorers from scikit-learn only pass the table on to the model.
+        is_theirs = type(metric.scorer).__module__.startswith("sklearn.")
+        self._table = None if is_theirs else table
+        self._lacks_table = table is None and not is_theirs
+
+    def scores(self, predictions: Predictions) -> Array:
+        folds = self._slots.by_fold()
+        return np.array([self._score(predictions[f], self._slots.tested[f]) for f in folds])
+
+    def influence(self, predictions: Predictions, scores: Array) -> Array | None:
+        """Leave out one bundle of rows at a time (Kott 2001), and share the change among them.
+
+        None if the scorer cannot do without some bundle.
+        """
+        influence = np.zeros(len(predictions))
+        with warnings.catch_warnings(), sklearn.config_context(skip_parameter_validation=True):
+            warnings.simplefilter("ignore")
+            for fold, score in zip(self._slots.by_fold(), scores, strict=True):
+                bundles, tested = self.bundles[fold], self._slots.tested[fold]
+                present = np.unique(bundles)
+                for bundle in present if len(present) > 1 else ():
+                    rest = bundles != bundle
+                    try:
+                        change = score - self._score(predictions[fold][rest], tested[rest])
+                    except FoldwiseError:
+                        return None
+                    influence[fold][~rest] = change * rest.mean() / np.count_nonzero(~rest)
+        return influence if np.isfinite(influence).all() else None
+
+    @cached_property
+    def bundles(self) -> Array:
+        """Each slot's bundle: a stretch of time, or else whole groups or rows dealt at random."""
+        rows, tested = self._slots.rows, self._slots.tested
+        key = next((key for key in (rows.time, rows.groups) if key is not None), None)
+        units = np.unique(tested if key is None else key[tested], return_inverse=True)[1]
+        n_units = units.max() + 1
+        if rows.time is None:
+            units = np.random.default_rng(0).permutation(n_units)[units]
+        count = max(_FEWEST_BUNDLES, min(_CALLS // len(self._slots.sizes), 200))
+        return units * min(count, n_units) // n_units
+
+    def _score(self, predictions: Predictions, tested: Array) -> float:
+        rows = self._slots.rows
+        kind = StoredRegressor if rows.classes is None else StoredClassifier
+        X = np.empty((len(tested), 0)) if self._table is None else take_rows(self._table, tested)
+        y = rows.target[tested] if rows.classes is None else rows.classes[rows.target[tested]]
+        options: dict[str, Any] = {}
+        if rows.weights is not None:
+            options["sample_weight"] = rows.weights[tested]
+        try:
+            model = kind(predictions.responses, rows.classes)
+            return float(self._metric.scorer(model, X, y, **options))
+        except Exception as error:
+            raise FoldwiseError(self._explain(error)) from error
+
+    def _explain(self, error: Exception) -> str:
+        if "sample_weight" in str(error):
+            remedy = "This study has weights, so choose a scorer that takes sample_weight."
+        elif self._lacks_table:
+            remedy = "If it reads the features, make the Study with its X and y, not Study.open."
+        else:
+            remedy = (
+                "A scorer gets one fold's rows and the model's stored predictions, not the model "
+                "itself. Use fewer folds if they are too small for it, or another scoring."
+            )
+        return (
+            f"The scoring {self._metric.name!r} failed ({type(error).__name__}: {error}). {remedy}"
+        )

@@ -1,0 +1,132 @@
+"""Copies of functions that go on meaning what they mean today."""
+
+import copy
+import dataclasses
+from collections import deque
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
+from types import CellType, FunctionType, SimpleNamespace
+from typing import Any, TypeVar
+
+from foldwise.keys import scope
+from foldwise.keys.origin import is_library_class, is_users
+from foldwise.keys.tables import is_table
+
+Function = TypeVar("Function")
+
+_MODULE_NAMES = ("__name__", "__package__", "__file__", "__builtins__")
+_LRU_CACHE = type(lru_cache(len))
+
+
+def freeze(function: Function) -> Function:
+    """A copy of a user's function that keeps the present values of the variables it uses.
+
+    Plain data is copied and helpers are frozen in turn. Modules, classes, other objects and
+    call logs are shared; a global number that the function increments counts on in the copy
+    alone. Any other callable is returned as it is.
+    """
+    if not isinstance(function, FunctionType | partial) and not is_cached(function):
+        return function
+    first = _Freezer()
+    frozen = first.copy(function)
+    # What one helper only writes to, another may read. Then both need the same copy.
+    read = first.shared & first.copies.keys()
+    return _Freezer(read).copy(function) if read else frozen
+
+
+def is_cached(value: object) -> bool:
+    return type(value) in (_LRU_CACHE, _Cached)
+
+
+class _Cached:
+    """An `lru_cache` that is pickled with its function; the original is pickled by name."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.__wrapped__ = function
+        self._options = options
+
+    @cached_property
+    def _cache(self) -> Callable[..., Any]:
+        return lru_cache(**self._options)(self.__wrapped__)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._cache(*args, **kwargs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"__wrapped__": self.__wrapped__, "_options": self._options}
+
+    def cache_parameters(self) -> dict[str, Any]:
+        return self._options
+
+
+class _Freezer:
+    def __init__(self, read: set[int] | None = None) -> None:
+        self.copies: dict[int, Any] = {}
+        self.shared: set[int] = set()
+        self._read = read or set()
+        self._namespaces: dict[int, dict[str, Any]] = {}
+
+    def copy(self, value: Any) -> Any:
+        if id(value) in self.copies:
+            return self.copies[id(value)]
+        if isinstance(value, FunctionType):
+            return self._function(value) if is_users(value) else value
+        if is_cached(value):
+            cached = self.copies[id(value)] = _Cached(value, value.cache_parameters())
+            cached.__wrapped__ = self.copy(value.__wrapped__)
+            return cached
+        if type(value) is partial:
+            keywords = {name: self.copy(each) for name, each in value.keywords.items()}
+            frozen = partial(self.copy(value.func), *map(self.copy, value.args), **keywords)
+            vars(frozen).update(vars(value))
+            return frozen
+        return tuple(map(self.copy, value)) if type(value) is tuple else self._data(value)
+
+    def _data(self, value: Any) -> Any:
+        if is_table(value):
+            return self.copies.setdefault(id(value), copy.deepcopy(value))
+        is_record = isinstance(value, SimpleNamespace) or dataclasses.is_dataclass(type(value))
+        is_plain = isinstance(value, list | dict | set | deque | bytearray)
+        if not is_record and not (is_plain and is_library_class(type(value))):
+            return value
+        twin = self.copies[id(value)] = copy.copy(value)
+        if isinstance(value, list):
+            twin[:] = map(self.copy, value)
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                twin[key] = self.copy(item)
+        elif is_record and hasattr(value, "__dict__"):
+            vars(twin).update({name: self.copy(item) for name, item in vars(value).items()})
+        return twin
+
+    def _function(self, function: FunctionType) -> FunctionType:
+        uses = scope.outside_uses(function)
+        read = {(use.scope, use.name) for use in uses if not use.only_writes}
+        source = function.__globals__
+        basics = {name: source[name] for name in _MODULE_NAMES if name in source}
+        namespace = self._namespaces.setdefault(id(source), basics)
+        cells = scope.cells(function)
+        own = [cell for name, cell in cells.items() if self._copies(cell, ("cell", name) in read)]
+        unfilled = [cell for cell in own if id(cell) not in self.copies]
+        self.copies.update({id(cell): CellType() for cell in unfilled})
+        closure = tuple(self.copies.get(id(cell), cell) for cell in cells.values())
+        # The copy exists before its variables do, because they may lead back to it.
+        frozen = FunctionType(function.__code__, namespace, function.__name__, None, closure)
+        self.copies[id(function)] = frozen
+        for cell in unfilled:
+            if (value := scope.contents(cell)) is not scope.UNBOUND:
+                self.copies[id(cell)].cell_contents = self.copy(value)
+        for name in {use.name for use in uses if use.scope == "global"} & source.keys():
+            value = source[name]
+            is_input = self._copies(value, ("global", name) in read or callable(value))
+            namespace[name] = self.copy(value) if is_input else value
+        for name in ("__defaults__", "__kwdefaults__", "__dict__", "__qualname__", "__module__"):
+            setattr(frozen, name, self.copy(getattr(function, name)))
+        return frozen
+
+    def _copies(self, value: object, is_read: bool) -> bool:
+        """Whether to copy a variable, taking note of those that stay shared."""
+        if is_read or id(value) in self._read:
+            return True
+        self.shared.add(id(value))
+        return False

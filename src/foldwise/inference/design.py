@@ -1,0 +1,110 @@
+"""The independent units of a study, and what each adds to a candidate's score."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from foldwise.core.folds import Folds
+from foldwise.core.rows import Array, Rows
+from foldwise.inference.ttests import correction
+
+_MOST_BLOCKS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that inference needs to know of one candidate, or of the difference between two."""
+
+    scores: Array
+    """One a fold."""
+    effects: Array | None = None
+    """How far each unit moves the mean score, over all the folds that test it; None if unknown."""
+    residuals: Array | None = None
+    """The part of each fold's score that its units' effects leave unexplained."""
+
+    @cached_property
+    def score(self) -> float:
+        return float(self.scores.mean())
+
+    def __sub__(self, other: "Evidence") -> "Evidence":
+        scores = self.scores - other.scores
+        if self.effects is None or other.effects is None:
+            return Evidence(scores)
+        assert self.residuals is not None
+        return Evidence(scores, self.effects - other.effects, self.residuals - other.residuals)
+
+
+class Design:
+    """Which rows vary together, and how the folds reuse them.
+
+    With `fitted_once`, intervals are for the fitted models at hand, as on a holdout. Otherwise
+    they also allow for the luck of the training rows.
+    """
+
+    def __init__(
+        self, rows: Rows, folds: Folds, ignore: Array | None = None, fitted_once: bool = False
+    ) -> None:
+        self.folds, self.fitted_once = folds, fitted_once
+        self.correction = correction(folds)
+        weights = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(np.float64)
+        if ignore is not None:
+            weights[ignore] = 0
+        counts = (weights > 0) & (folds.times_tested > 0)
+        by_slot = weights[folds.tested]
+        self._shares = by_slot / self._spread(self._totals(by_slot))
+        named = _partitions(rows, counts)
+        self.unit = " and ".join(named)
+        self._units = [units[folds.tested] for units in named.values()]
+        self._masses = [np.bincount(units, self._shares) for units in self._units]
+        self.n_units = min(len(mass) for mass in self._masses)
+
+    def evidence(self, scores: Array, influence: Array | None) -> Evidence:
+        """Summarise a candidate from what `Scorer.scores_and_influence` gives."""
+        partitions = list(zip(self._units, self._masses, strict=True))
+        if influence is None or self.n_units < 2:
+            return Evidence(scores)
+        if influence.dtype.names:
+            bundles, influence = influence["bundle"], influence["value"]
+            if len(partitions) > 1:
+                return Evidence(scores)
+            if bundles.max() + 1 < self.n_units:
+                partitions = [(bundles, np.bincount(bundles, self._shares))]
+        # An influence is relative to the slot's own fold; make it relative to the mean score.
+        deviations = scores - scores.mean()
+        influence = influence + self._shares * self._spread(deviations - self._totals(influence))
+        totals = [np.bincount(units, influence) for units, _ in partitions]
+        units, mass = partitions[0]
+        levels = np.divide(totals[0], mass, out=np.zeros(len(mass)), where=mass > 0)
+        residuals = deviations - self._totals(self._shares * levels[units])
+        return Evidence(scores, np.concatenate(totals) / len(scores), residuals)
+
+    def _totals(self, values: Array) -> Array:
+        return np.add.reduceat(values, self.folds.bounds[:-1])
+
+    def _spread(self, values: Array) -> Array:
+        return np.repeat(values, self.folds.test_sizes)
+
+
+def _partitions(rows: Rows, counts: Array) -> dict[str, Array]:
+    """For each way in which rows hang together, the unit of each row that counts (0 for others).
+
+    With both groups and time, the two variances are added (Cameron, Gelbach and Miller 2011).
+    """
+    found = {}
+    if rows.groups is not None:
+        found["groups"] = np.unique(rows.groups[counts], return_inverse=True)[1]
+    if rows.time is not None:
+        found["blocks of time"] = _blocks(rows.time[counts])
+    if not found:
+        found["rows"] = np.arange(np.count_nonzero(counts))
+    partitions = {name: np.zeros(len(rows), dtype=np.intp) for name in found}
+    for name, units in found.items():
+        partitions[name][counts] = units
+    return partitions
+
+
+def _blocks(time: Array) -> Array:
+    """Cut time into a few stretches of about equally many rows, keeping equal times together."""
+    earlier = np.searchsorted(np.sort(time), time)
+    return np.unique(earlier * _MOST_BLOCKS // len(time), return_inverse=True)[1]

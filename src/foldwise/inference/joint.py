@@ -1,0 +1,84 @@
+"""The joint noise of many candidates' scores, by simulation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from foldwise.core.rows import Array
+from foldwise.inference.design import Design, Evidence
+from foldwise.inference.estimate import ALPHA
+from foldwise.inference.noise import loadings
+
+_DRAWS = 4000
+_MOST_AGAINST_ONE = 600
+_MOST_IN_PAIRS = 150
+
+
+class JointNoise:
+    """Normal draws of how far each candidate's lead over `reference` might be from its true one."""
+
+    def __init__(self, design: Design, others: Sequence[Evidence], reference: Evidence) -> None:
+        use_effects = all(each.effects is not None for each in [reference, *others])
+        origin = loadings(design, reference, use_effects)
+        # The reference itself comes first, with no noise.
+        vectors = np.zeros((len(others) + 1, len(origin)))
+        for vector, each in zip(vectors[1:], others, strict=True):
+            vector[:] = loadings(design, each, use_effects) - origin
+        self.covariance = vectors @ vectors.T
+        values, axes = np.linalg.eigh(self.covariance)
+        # The symmetric root, because the signs of the axes are arbitrary.
+        root = axes * np.sqrt(np.maximum(values, 0)) @ axes.T
+        self.draws = root @ np.random.default_rng(0).standard_normal((len(vectors), _DRAWS))
+
+    def largest_t(self, first: int) -> Array:
+        """In each draw, the largest standardised gap between `first` and a later candidate."""
+        own = np.diag(self.covariance)
+        variances = own[first] + own[first + 1 :] - 2 * self.covariance[first, first + 1 :]
+        # Below this, a gap is lost in rounding.
+        scales = np.sqrt(np.where(variances > 1e-13 * own.max(), variances, np.inf))
+        gaps = np.abs(self.draws[first + 1 :] - self.draws[first])
+        gaps /= scales[:, np.newaxis]
+        return gaps.max(axis=0)
+
+
+def tests_against(design: Design, others: Sequence[Evidence], reference: Evidence) -> float:
+    """How many separate tests it is worth to compare each of `others` with `reference`."""
+    if len(others) < 2:
+        return len(others)
+    sample = thin(others, _MOST_AGAINST_ONE)
+    largest = JointNoise(design, sample, reference).largest_t(0)
+    return _worth(largest, len(sample)) * len(others) / len(sample)
+
+
+def tests_among(design: Design, evidence: Sequence[Evidence]) -> float:
+    """How many separate tests it is worth to compare all pairs."""
+    if len(evidence) < 3:
+        return pairs(len(evidence))
+    sample = thin(evidence, _MOST_IN_PAIRS)
+    joint = JointNoise(design, sample[1:], sample[0])
+    largest = np.max([joint.largest_t(first) for first in range(len(sample) - 1)], axis=0)
+    return _worth(largest, pairs(len(sample))) * pairs(len(evidence)) / pairs(len(sample))
+
+
+def _worth(largest: Array, count: int) -> float:
+    """The number of tests at which Bonferroni's critical value is that of max-T (Westfall and
+    Young 1993). For a sample of a family, scaling this up in proportion errs on the safe side."""
+    critical = np.quantile(largest, 1 - ALPHA)
+    return float(np.clip(ALPHA / (2 * ndtr(-critical)), 1, count))
+
+
+def pairs(count: int) -> int:
+    return count * (count - 1) // 2
+
+
+def thin(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
+    """At most so many, spread evenly by score, in an order that does not depend on the given."""
+    ranked = sorted(evidence, key=_rank)
+    places = np.linspace(0, len(ranked) - 1, min(most, len(ranked)))
+    return [ranked[round(place)] for place in places]
+
+
+def _rank(evidence: Evidence) -> tuple[float, bytes, float]:
+    effects = np.zeros(0) if evidence.effects is None else evidence.effects
+    return evidence.score, evidence.scores.tobytes(), float(effects @ np.arange(len(effects)))

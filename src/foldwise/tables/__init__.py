@@ -1,0 +1,1 @@
+"""Tables in files: from cells as people save them to typed columns, and back."""

@@ -1,0 +1,70 @@
+"""Signs that a column or a row is not what it is taken for."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from foldwise.core.errors import FoldwiseError
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed)$|^id[\W_])|[a-z](Id|ID)$")
+_LEAST_ROWS = 10
+_COPY_CORRELATION = 0.999
+
+
+def looks_like_id(cells: pd.Series) -> bool:
+    """Different in every row, and named like an id, counting up, or a code such as A17."""
+    if not cells.iloc[:100].is_unique or not cells.is_unique:
+        return False
+    if _ID_NAME.search(str(cells.name)):
+        return True
+    if len(cells) < _LEAST_ROWS:
+        return False
+    texts = cells.astype(str).str.strip()
+    if texts.str.fullmatch(r"[0-9]{1,18}").all():
+        numbers = texts.astype("int64")
+        return numbers.is_monotonic_increasing or numbers.max() - numbers.min() < len(numbers)
+    return bool(texts.str.contains(r"[A-DF-SU-Ya-df-z]").mean() > 0.5)  # Not 1e3 or 2024-01-31T12Z.
+
+
+def copies_target(column: pd.Series, target: pd.Series) -> bool:
+    """Whether the column ranks the rows as the target does, or spells its classes another way."""
+    known = column.notna()
+    column, target = column[known], target[known]
+    if len(column) < _LEAST_ROWS or target.nunique() < 2 or column.nunique() < 2:
+        return False
+    if column.dtype.kind in "if" and target.dtype.kind in "if":
+        agreement = np.corrcoef(column.rank(), target.rank())[0, 1]
+        if abs(agreement) > _COPY_CORRELATION:
+            return True
+    repeated = 2 * column.nunique() <= len(column)
+    return repeated and bool((target.groupby(column.to_numpy()).nunique() == 1).all())
+
+
+def spelled_twice(labels: pd.Series) -> list[str]:
+    """Two values that differ only in letter case or a final period, if there are any."""
+    seen: dict[str, str] = {}
+    for label in labels.dropna().unique():
+        first = seen.setdefault(label.casefold().rstrip("."), label)
+        if first != label and len(label) > 1:
+            return [first, label]
+    return []
+
+
+def check_labels(target: pd.Series) -> None:
+    if pair := spelled_twice(target):
+        raise FoldwiseError(
+            f"The target has both {pair[0]!r} and {pair[1]!r} (line "
+            f"{(target == pair[1]).idxmax()}). Spell each class in one way; or, if these are "
+            f"two classes, use --text {target.name!r}."
+        )
+
+
+def check_no_total(target: pd.Series) -> None:
+    rest, last = target.iloc[:-1], target.iloc[-1]
+    stands_out = len(rest) >= _LEAST_ROWS and abs(last) > rest.abs().max()
+    if stands_out and np.isclose(last, rest.sum(), rtol=1e-4, atol=0):
+        raise FoldwiseError(
+            f"Line {target.index[-1]} looks like a row of totals: its {target.name!r} is the sum "
+            "of all those above. Delete that line."
+        )

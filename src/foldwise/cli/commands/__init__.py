@@ -1,0 +1,1 @@
+"""The commands. Each turns its flags into calls of the Python API."""

@@ -1,0 +1,75 @@
+"""`foldwise demo`: the whole method, on a noisy sine wave."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+import foldwise as fw
+from foldwise.cli.console import Answer, command, say
+
+
+@command
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="foldwise-demo",
+    show_default=True,
+    help="The folder for the plots, the animation and the report.",
+)
+def demo(out: Path) -> Answer:
+    """See the whole method on made-up data. It needs no files.
+
+    \b
+    Example:
+      foldwise demo --out tour
+    """
+    out.mkdir(parents=True, exist_ok=True)
+    texts, data = [], {}
+    for step, (key, heading, result) in enumerate(_story(out), start=1):
+        say(f"Step {step}: {key} done.")
+        texts.append(f"{step}. {heading}\n\n{result}")
+        data[key] = result.to_dict()
+    texts.append(f"Open {out / 'report.html'}. The plots and the animation are beside it.")
+    return Answer("\n\n".join(texts), data | {"folder": str(out)})
+
+
+def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
+    """Each step's key, heading and result."""
+    from sklearn.ensemble import GradientBoostingRegressor
+    from sklearn.neighbors import KNeighborsRegressor
+
+    X, y, _, _ = fw.datasets.noisy_sine()
+    study = fw.Study(X, y, repeats=5)
+    say(f"A sine wave with noise and a few wild values.\n{study}")
+    booster = GradientBoostingRegressor(n_estimators=150, max_depth=3)
+    study.add("booster", booster)
+    study.add("neighbours", KNeighborsRegressor(n_neighbors=20))
+    comparison = study.compare("neighbours")
+    yield "comparison", "Is another model really better than the booster?", comparison
+
+    sweep = study.sweep("booster", n_estimators=range(20, 151, 2))
+    study.keep("tuned", sweep)
+    _save(sweep, out / "sweep.png")
+    sweep.animate(out / "trees.gif", frames=20)
+    yield "sweep", "How many trees? One fit a fold serves every count.", sweep
+
+    outliers = study.outliers("booster", threshold=1.5)
+    _save(outliers, out / "outliers.png")
+    yield "outliers", "Which rows does the booster miss worst?", outliers
+
+    study.add("trimmed", fw.Trimmed(booster, fraction=0.05))
+    yield "trimming", "Does it help to train without such rows?", study.compare("trimmed")
+
+    leaderboard = study.leaderboard()
+    _save(leaderboard, out / "leaderboard.png")
+    yield "leaderboard", "Who leads, allowing for everything tried?", leaderboard
+
+    look = study.holdout.look(leaderboard.winner)
+    study.report(out / "report.html")
+    yield "look", "One look at the rows that were set aside at the start.", look
+
+
+def _save(result: Any, file: Path) -> None:
+    result.plot().figure.savefig(file, dpi=120, bbox_inches="tight")

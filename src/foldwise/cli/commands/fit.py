@@ -1,0 +1,137 @@
+"""The commands that fit models for a study, reading its data file again."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+import foldwise as fw
+from foldwise.cli import flags
+from foldwise.cli.console import Answer, command, say
+from foldwise.cli.gate import Gate
+from foldwise.cli.values import assignments, parse_values
+from foldwise.core.errors import FoldwiseError, unknown
+
+
+@command
+@flags.study
+@click.argument("typed", metavar="[SPEC]...", nargs=-1)
+@flags.models("The same as a SPEC argument.")
+@flags.drop
+@flags.data
+@flags.jobs
+def add(
+    path: Path,
+    typed: tuple[str, ...],
+    specs: tuple[str, ...],
+    drop: tuple[str, ...],
+    data: Path | None,
+    jobs: int,
+) -> Answer:
+    """Fit more models on a study's folds.
+
+    For SPEC, see `foldwise run --help`. Columns that `run` dropped stay dropped.
+
+    \b
+    Examples:
+      foldwise add houses.study deep=booster:max_depth=6 mine=models.py:candidate
+      foldwise add houses.study no_age=forest --drop age
+    """
+    from foldwise.cli.specs import parse_specs
+    from foldwise.cli.verdicts import standings
+    from foldwise.cli.workbench import Workbench, source_of
+
+    models = parse_specs([*typed, *specs])
+    if not models:
+        raise FoldwiseError("Name a model to add, such as forest or deep=booster:max_depth=6.")
+    source = source_of(fw.Study.open(path), path, data)
+    roles = replace(source.roles, drop=(*source.roles.drop, *drop))
+    bench = Workbench(replace(source, roles=roles), path, jobs)
+    failed = bench.add(models)
+    names = [spec.name for spec in models]
+    return standings(bench.study, bench.study.baseline, names, failed, Gate(None, None))
+
+
+@command
+@flags.study
+@click.argument("name")
+@click.argument("ranges", metavar="[PARAMETER=VALUES]...", nargs=-1)
+@click.option("--keep", metavar="NAME", help="Keep the average over the plateau as a candidate.")
+@click.option(
+    "--keep-values",
+    type=click.Choice(["plateau", "best", "all"]),
+    default="plateau",
+    help="What --keep averages.",
+)
+@click.option("--race", is_flag=True, help="Stop fitting the values that are clearly out.")
+@click.option("--plot", type=flags.OUTPUT, help="Save the curve as .png, .svg or .pdf.")
+@flags.scoring
+@flags.ignore
+@flags.refit
+def sweep(
+    path: Path,
+    name: str,
+    ranges: tuple[str, ...],
+    keep: str | None,
+    keep_values: str,
+    race: bool,
+    plot: Path | None,
+    scoring: str | None,
+    ignore: float | None,
+    **refit: Any,
+) -> Answer:
+    """Vary one or two parameters of a candidate.
+
+    VALUES is a list (2,4,None), a range with both ends (30..150, or 0.1..1:0.1 with a step) or
+    a log range (0.01..100.0:log9 has 9 values). With no parameter, NAME is the label of a stored
+    sweep, which is shown again.
+
+    \b
+    Examples:
+      foldwise sweep houses.study booster max_iter=20..200 --keep tuned
+      foldwise sweep houses.study linear alpha=0.01..1000:log11 --plot alpha.png
+    """
+    from foldwise.cli.workbench import check_study_output, reopen
+
+    values = {parameter: parse_values(text) for parameter, text in assignments(ranges).items()}
+    study = fw.Study.open(path)
+    check_study_output(plot, study, path, refit["data"])
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise FoldwiseError(f"The name of the plot must end in .png, .svg or .pdf: {plot}")
+    if values:
+        study = reopen(study, path, [name], **refit).study
+        result = study.sweep(name, scoring=scoring, ignore=ignore, race=race, **values)
+    elif scoring or ignore is not None or race:
+        raise FoldwiseError("--scoring, --ignore and --race need the sweep's PARAMETER=VALUES.")
+    elif name in study.sweeps:
+        result = study.sweeps[name]
+    else:
+        hint = "To make one, give values, as in max_depth=2..8."
+        raise FoldwiseError(f"{unknown('stored sweep', name, study.sweeps)} {hint}")
+    if keep:
+        study.keep(keep, result, values=keep_values)
+        say(f"Kept as {keep!r}.")
+    if plot:
+        result.plot().figure.savefig(plot, bbox_inches="tight")
+        say(f"Wrote {plot}.")
+    return Answer.of(result)
+
+
+@command
+@flags.study
+@click.argument("name")
+@flags.baseline
+@flags.refit
+def look(path: Path, name: str, baseline: str | None, **refit: Any) -> Answer:
+    """Score a candidate on the holdout. Each look is counted for good.
+
+    \b
+    Example:
+      foldwise look houses.study tuned
+    """
+    from foldwise.cli.workbench import reopen
+
+    stored = fw.Study.open(path)
+    study = reopen(stored, path, [name, baseline or stored.baseline], **refit).study
+    return Answer.of(study.holdout.look(name, baseline))

@@ -1,0 +1,94 @@
+"""`foldwise predict`: a file of rows in, a submission file out."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import foldwise as fw
+from foldwise.cli import flags
+from foldwise.cli.console import Answer, command
+from foldwise.core.errors import FoldwiseError
+
+if TYPE_CHECKING:
+    from foldwise.cli.workbench import Workbench
+
+
+@command
+@flags.study
+@click.argument("name")
+@click.argument("file", type=flags.INPUT)
+@click.option("--out", type=flags.OUTPUT, help="The CSV file to write.  [default: standard output]")
+@click.option(
+    "--id",
+    "ids",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column to copy to the output.  [default: one that looks like a row id]",
+)
+@click.option("--proba", is_flag=True, help="Give each class's probability instead of a class.")
+@flags.refit
+@flags.dialect
+def predict(
+    path: Path,
+    name: str,
+    file: Path,
+    out: Path | None,
+    ids: tuple[str, ...],
+    proba: bool,
+    specs: tuple[str, ...],
+    data: Path | None,
+    jobs: int,
+    **settings: Any,
+) -> Answer:
+    """Train a candidate on all rows, and predict those of a new file.
+
+    FILE is read as the training file was, apart from --sep, --skip-rows and --sheet.
+
+    \b
+    Example:
+      foldwise predict houses.study tuned new.csv --id id --out submission.csv
+    """
+    from foldwise.cli.specs import parse_specs
+    from foldwise.cli.workbench import check_study_output, given, reopen
+    from foldwise.tables.dataset import read_new_rows
+    from foldwise.tables.formats import Dialect
+    from foldwise.tables.writing import to_csv
+
+    stored = fw.Study.open(path)
+    check_study_output(out, stored, path, file, data, *(spec.file for spec in parse_specs(specs)))
+    if proba and stored.classes is None:
+        raise FoldwiseError("--proba is for classes, and this study predicts numbers.")
+    bench = reopen(stored, path, [name], specs, data, jobs)
+    shared = replace(bench.source.dialect, sep=None, skip_rows=0, sheet=None)
+    dialect = replace(shared, **given(settings, Dialect))
+    rows, table = read_new_rows(file, dialect, bench.dataset, ids)
+    for heading, values in _predictions(bench, name, rows, proba).items():
+        if heading in table:
+            raise FoldwiseError(f"--id {heading!r} is also the name of the predictions.")
+        table = table.assign(**{heading: values})
+
+    about = {"rows": len(table), "columns": list(table.columns)}
+    if out is None:
+        records = table.astype(object).where(table.notna(), None).to_dict("records")
+        return Answer(to_csv(table).removesuffix("\n"), about | {"predictions": records})
+    out.write_text(to_csv(table), encoding="utf-8", newline="")
+    return Answer(f"Wrote {len(table):,} predictions to {out}.", about | {"file": str(out)})
+
+
+def _predictions(bench: "Workbench", name: str, rows: Any, proba: bool) -> dict[str, Any]:
+    """The output's columns, by heading."""
+    target = bench.dataset.roles["target"]
+    model = bench.study.fit(name)
+    if proba and not hasattr(model, "predict_proba"):
+        raise FoldwiseError(f"{name!r} gives no probabilities. Leave out --proba.")
+    try:
+        if not proba:
+            return {target: model.predict(rows)}
+        columns = zip(model.classes_, model.predict_proba(rows).T, strict=True)
+    except Exception as error:  # A user's model may raise anything.
+        raise FoldwiseError(
+            f"{name!r} cannot predict these rows: {type(error).__name__}: {error}"
+        ) from error
+    return {f"{target}_{label}": values for label, values in columns}

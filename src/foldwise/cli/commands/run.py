@@ -1,0 +1,83 @@
+"""`foldwise run`: from a file to a verdict."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foldwise.cli import flags
+from foldwise.cli.console import Answer, command, say
+from foldwise.cli.gate import Gate
+from foldwise.cli.paths import check_output
+from foldwise.core.errors import FoldwiseError
+
+
+@command
+@click.argument("file", type=flags.INPUT)
+@flags.models("A model to try; repeat it. The first is the baseline.")
+@click.option("--study", "path", type=flags.OUTPUT, help="Keep the results in this study.")
+@click.option("--report", type=flags.OUTPUT, help="Write an HTML report.")
+@flags.roles
+@flags.design
+@flags.require
+@flags.margin
+@flags.jobs
+@flags.dialect
+def run(
+    file: Path,
+    specs: tuple[str, ...],
+    path: Path | None,
+    report: Path | None,
+    require: str | None,
+    margin: float | None,
+    jobs: int,
+    **settings: Any,
+) -> Answer:
+    """Fit models to a CSV, Excel or Parquet file, and say which is better.
+
+    With no --model, it tries linear, forest, booster and constant. The other stock models are
+    ridge, lasso, logistic, knn, svm, tree, xgboost, lightgbm and catboost. A SPEC is a stock
+    name with any parameters, or a variable in your own file; NAME= may stand in front.
+
+    \b
+    Examples:
+      foldwise run houses.csv --target price --drop id --study houses.study --report houses.html
+      foldwise run houses.csv --target price --model ridge --model deep=booster:max_depth=6
+      foldwise run houses.csv --target price --model m.py:old --model m.py:new --require better
+    """
+    from foldwise.cli.describe import column_uses, describe, point_out_suspects
+    from foldwise.cli.specs import parse_specs
+    from foldwise.cli.stock import DEFAULT_SET
+    from foldwise.cli.verdicts import standings
+    from foldwise.cli.workbench import Source, Workbench
+
+    gate = Gate(require, margin)
+    if require and len(specs) < 2:
+        raise FoldwiseError("--require needs a --model for the baseline and one for a challenger.")
+    models = parse_specs(specs or DEFAULT_SET)
+    inputs = [file, *(spec.file for spec in models)]
+    check_output(path, *inputs)
+    check_output(report, path, *inputs)
+    if path is None and settings["holdout"] is None:
+        settings["holdout"] = 0
+
+    bench = Workbench(Source.from_flags(file, settings), path, jobs)
+    study = bench.study
+    say(f"{describe(bench.dataset)}\n{study}")
+    point_out_suspects(bench.dataset)
+    if path:
+        bench.source.remember(study, path)
+    failed = bench.add(models)
+
+    baseline, *challengers = (spec.name for spec in models)
+    if baseline in failed:
+        study.baseline = next(name for name in challengers if name not in failed)
+        say(f"Note: The baseline {baseline!r} failed, so {study.baseline!r} stands in for it.")
+    else:
+        study.baseline = baseline
+    answer = standings(study, baseline, challengers, failed, gate)
+    if report:
+        study.report(report)
+        say(f"Wrote {report}.")
+    taken = {"task": study.task, "scoring": study.scoring, "columns": column_uses(bench.dataset)}
+    return Answer(answer.text, taken | answer.data, answer.unmet)

@@ -1,0 +1,48 @@
+"""Saying what a file was taken to be, before any time is spent on it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from foldwise.core.errors import listing, notice
+from foldwise.tables.checks import copies_target, spelled_twice
+from foldwise.tables.dataset import Dataset
+
+_HEADINGS = {"number": "numbers", "text": "categories", "date": "dates"}
+
+
+def column_uses(dataset: Dataset) -> dict[str, Any]:
+    """For each column: its role, its kind if it is a feature, or "left out"."""
+    uses = dict.fromkeys(dataset.columns, "left out")
+    uses |= {name: dataset.kinds[name].name for name in dataset.features}
+    return uses | {name: role for role, name in dataset.roles.items()}
+
+
+def describe(dataset: Dataset) -> str:
+    return "\n".join(_lines(dataset))
+
+
+def _lines(dataset: Dataset) -> Iterator[str]:
+    yield f"Read {len(dataset.values):,} rows of {len(dataset.columns):,} columns."
+    uses = column_uses(dataset)
+    for use in (*dataset.roles, *_HEADINGS, "left out"):
+        names = [name for name in uses if uses[name] == use]
+        if names:
+            yield f"  {_HEADINGS.get(use, use)}: {listing(names, 30)}"
+    for name, kind in dataset.kinds.items():
+        if kind.name == "date":
+            dates = dataset.values[name]
+            yield f"  {name!r} runs from {dates.min().date()} to {dates.max().date()}."
+
+
+def point_out_suspects(dataset: Dataset) -> None:
+    for name in dataset.features:
+        column = dataset.values[name]
+        if copies_target(column, dataset.target):
+            notice(
+                f"{name!r} looks like a copy of the target. If new rows will not have it, use "
+                f"--drop {name!r}."
+            )
+        elif name in dataset.ids:
+            notice(f"{name!r} looks like a row id. If it is, use --drop {name!r}.")
+        elif dataset.kinds[name].name == "text" and (pair := spelled_twice(column)):
+            notice(f"In {name!r}, {pair[0]!r} and {pair[1]!r} count as different categories.")

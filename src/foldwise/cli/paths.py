@@ -1,0 +1,20 @@
+"""Where a command may write."""
+
+import os
+from pathlib import Path
+
+from foldwise.core.errors import FoldwiseError
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
+    if output is None:
+        return
+    for kept in filter(None, inputs):
+        linked = output.exists() and kept.exists() and output.samefile(kept)
+        if linked or output.resolve() == kept.resolve():
+            raise FoldwiseError(f"Writing {output} would overwrite {kept}. Choose another name.")
+    if not output.parent.is_dir():
+        raise FoldwiseError(f"Cannot write {output}: there is no folder {output.parent}.")
+    if not output.exists() and not os.access(output.parent, os.W_OK):
+        raise FoldwiseError(f"Cannot write {output}: its folder is read-only.")

@@ -1,0 +1,130 @@
+"""The stock models: pipelines that prepare text, dates and missing values inside each fold."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
+
+from foldwise.core.errors import FoldwiseError, require, unknown
+from foldwise.core.rows import Array
+
+DEFAULT_SET = ("linear", "forest", "booster", "constant")
+_MOST_ONE_HOT = 50
+
+
+def date_parts(dates: pd.DataFrame) -> Array:
+    """For each column: days since 1970, month, weekday and hour."""
+    parts = []
+    for _, column in dates.items():
+        days = (column - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1).as_unit("s")
+        parts += [days, column.dt.month, column.dt.day_of_week, column.dt.hour]
+    return np.column_stack(parts).astype(float)
+
+
+def _by_kind(X: pd.DataFrame, text: Any, scale: bool) -> ColumnTransformer:
+    def numeric(*first: Any) -> Pipeline:
+        # Trees too: scikit-learn's booster raises on a column that is empty in one fold.
+        fill = SimpleImputer(add_indicator=True, keep_empty_features=True)
+        return make_pipeline(*first, fill, *([StandardScaler()] if scale else []))
+
+    def columns(kinds: str) -> list[str]:
+        return [name for name, dtype in X.dtypes.items() if dtype.kind in kinds]
+
+    return ColumnTransformer(
+        [
+            ("numbers", numeric(), columns("if")),
+            ("dates", numeric(FunctionTransformer(date_parts)), columns("M")),
+            ("text", text, columns("O")),
+        ]
+    )
+
+
+def _for_trees(X: pd.DataFrame) -> ColumnTransformer:
+    codes = OrdinalEncoder(
+        handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-2
+    )
+    return _by_kind(X, codes, scale=False)
+
+
+def _for_distances(X: pd.DataFrame) -> ColumnTransformer:
+    one_hot = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", max_categories=_MOST_ONE_HOT, sparse_output=False
+    )
+    return _by_kind(X, one_hot, scale=True)
+
+
+@dataclass(frozen=True)
+class _Stock:
+    module: str
+    regressor: str | None
+    classifier: str | None
+    prepare: Callable[[pd.DataFrame], ColumnTransformer] | None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+
+
+_LINEAR = "sklearn.linear_model"
+_ENSEMBLE = "sklearn.ensemble"
+_PATIENT = {"max_iter": 1000}
+# The libraries' own defaults grow trees too deep for noisy rows, at three times the cost.
+_SMALL_TREES = {"min_samples_leaf": 5, "max_features": 0.33}
+STOCK = {
+    "linear": _Stock(_LINEAR, "Ridge", "LogisticRegression", _for_distances, _PATIENT),
+    "ridge": _Stock(_LINEAR, "Ridge", "LogisticRegression", _for_distances, _PATIENT),
+    "lasso": _Stock(_LINEAR, "Lasso", None, _for_distances),
+    "logistic": _Stock(_LINEAR, None, "LogisticRegression", _for_distances, _PATIENT),
+    "knn": _Stock(
+        "sklearn.neighbors", "KNeighborsRegressor", "KNeighborsClassifier", _for_distances
+    ),
+    "svm": _Stock("sklearn.svm", "SVR", "SVC", _for_distances),
+    "tree": _Stock(
+        "sklearn.tree",
+        "DecisionTreeRegressor",
+        "DecisionTreeClassifier",
+        _for_trees,
+        {"min_samples_leaf": 20},
+    ),
+    "forest": _Stock(
+        _ENSEMBLE,
+        "RandomForestRegressor",
+        "RandomForestClassifier",
+        _for_trees,
+        {**_SMALL_TREES, "max_samples": 0.5},
+    ),
+    "booster": _Stock(
+        _ENSEMBLE,
+        "HistGradientBoostingRegressor",
+        "HistGradientBoostingClassifier",
+        _for_trees,
+        {"max_depth": 3, "early_stopping": False},
+    ),
+    "xgboost": _Stock("xgboost", "XGBRegressor", "XGBClassifier", _for_trees),
+    "lightgbm": _Stock("lightgbm", "LGBMRegressor", "LGBMClassifier", _for_trees),
+    "catboost": _Stock("catboost", "CatBoostRegressor", "CatBoostClassifier", _for_trees),
+    "constant": _Stock("sklearn.dummy", "DummyRegressor", "DummyClassifier", None),
+}
+
+
+def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task: str) -> Pipeline:
+    """An unfitted pipeline for a table like X, whose last step is named "model"."""
+    stock = STOCK[name]
+    class_name = stock.regressor if task == "regression" else stock.classifier
+    if class_name is None:
+        raise FoldwiseError(f"The stock model {name!r} is not for {task}; try 'linear'.")
+    is_core = stock.module.startswith("sklearn")
+    module = import_module(stock.module) if is_core else require(stock.module, stock.module)
+    make = getattr(module, class_name)
+    # The boosters accept any keyword, so a typo would pass unseen. CatBoost lists no defaults.
+    valid = sorted({*make().get_params(), *inspect.signature(make).parameters} - {"kwargs"})
+    for parameter in parameters:
+        if parameter not in valid:
+            raise unknown(f"{name} parameter", parameter, valid)
+    steps = [("prepare", stock.prepare(X))] if stock.prepare else []
+    return Pipeline([*steps, ("model", make(**{**stock.defaults, **parameters}))])

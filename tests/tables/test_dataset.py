@@ -63,6 +63,7 @@ def test_a_file_as_people_save_it_gives_the_clean_values(save, content):
     [
         ("Sales\n\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
         ("Sales,,,\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
+        ("Sales,in,the,north\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
         ("sep=;\n" + SEMICOLONS, "--skip-rows 1", {"skip_rows": 1}),
         (SEMICOLONS.replace(".", ","), "line 2 has '1234,5'.*--decimal ','", {"decimal": ","}),
         (SEMICOLONS.replace("1234", "1,234"), "--thousands ','", {"thousands": ","}),
@@ -104,6 +105,16 @@ def test_an_ambiguous_file_names_the_flag_that_reads_it(save, content, message, 
 def test_a_broken_file_gets_its_cause_and_place(save, content, message):
     with pytest.raises(FoldwiseError, match=message):
         read_dataset(save(content), Dialect(), Roles("y"))
+
+
+def test_points_that_may_mark_thousands(save):
+    def read(**dialect):
+        return read_dataset(save("x;y\n1;950\n2;1.234\n"), Dialect(**dialect), Roles("y")).target
+
+    with pytest.raises(FoldwiseError, match="may mark thousands"):
+        read()
+    assert read(decimal=",", thousands=".").tolist() == [950, 1234]
+    assert read(decimal=".").tolist() == [950, 1.234]
 
 
 def test_gzip(save):

@@ -7,8 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 from foldwise.core.errors import FoldwiseError
+from foldwise.core.limits import SWEEP_VALUES
 
-MOST_VALUES = 10_000
 _LOG_VALUES = 10
 _WORDS = {"none": None, "true": True, "false": False, "inf": float("inf")}
 _NUMBER = r"[-+]?(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?"
@@ -83,5 +83,5 @@ def _expand(match: re.Match[str]) -> list[Any]:
 
 
 def _check_count(count: int, text: str) -> None:
-    if count > MOST_VALUES:
-        raise FoldwiseError(f"{text} has over {MOST_VALUES:,} values. Take larger steps.")
+    if count > SWEEP_VALUES:
+        raise FoldwiseError(f"{text} has over {SWEEP_VALUES:,} values. Take larger steps.")

@@ -72,11 +72,19 @@ def find_column(name: str, columns: Sequence[str] | pd.Index) -> str:
     raise error
 
 
+def check_not_below_header(name: str, cells: pd.DataFrame) -> None:
+    """A title with as many cells as the table passes for its header, until a name is missed."""
+    for line, row in cells.head(_SAMPLE_ROWS).iterrows():
+        if not is_number(name) and matching_columns(name, [tidy(str(cell)) for cell in row]):
+            raise FoldwiseError(
+                f"{unknown('column', name, cells.columns, most=20)} If the header is line {line}, "
+                f"which has that name, use --skip-rows {line - 1}."
+            )
+
+
 def _from_typed(frame: pd.DataFrame, dialect: Dialect) -> pd.DataFrame:
     def text(cell: object) -> str:
-        return formats.cell_text(
-            float(cell) if isinstance(cell, Decimal) else cell, dialect.decimal
-        )
+        return formats.cell_text(float(cell) if isinstance(cell, Decimal) else cell, dialect.point)
 
     columns = [
         column

@@ -12,7 +12,12 @@ from foldwise.core.rows import Array
 from foldwise.tables.cells import tidy
 from foldwise.tables.dates import day_comes_first, meant_as_dates, parse_dates
 from foldwise.tables.formats import Dialect, cell_text
-from foldwise.tables.numbers import meant_as_numbers, number_remedy, parse_numbers
+from foldwise.tables.numbers import (
+    check_points_are_decimal,
+    meant_as_numbers,
+    number_remedy,
+    parse_numbers,
+)
 
 _MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null"})
 _TRUTHS = {"true": "True", "false": "False"}
@@ -59,7 +64,7 @@ def _read(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array
             return _finish_numbers(numbers, column.index, dialect), Kind("number")
         column = column.astype(object).map(lambda cell: cell_text(cell, "."), na_action="ignore")
     codes, texts = _distinct(column, dialect, kind)
-    kind = kind or _infer(texts)
+    kind = kind or _infer(texts, dialect)
     if kind.name == "text":
         if all(text.lower() in _TRUTHS for text in texts):  # A spreadsheet saves True as TRUE.
             texts = [_TRUTHS[text.lower()] for text in texts]
@@ -88,11 +93,15 @@ def _distinct(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[A
     return merged[codes], list(distinct)
 
 
-def _infer(texts: list[str]) -> Kind:
+def _infer(texts: list[str], dialect: Dialect) -> Kind:
     sample = texts[:: len(texts) // 2000 + 1]
     if meant_as_dates(sample):
         return Kind("date")
-    return Kind("number" if meant_as_numbers(sample) or not texts else "text")
+    if texts and not meant_as_numbers(sample):
+        return Kind("text")
+    if dialect.decimal is None:
+        check_points_are_decimal(texts)
+    return Kind("number")
 
 
 def _misfit(text: str, line: int, kind: Kind) -> FoldwiseError:

@@ -7,7 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from foldwise.core.errors import FoldwiseError, listing, notice
-from foldwise.tables.cells import find_column, matching_columns, naming, read_cells
+from foldwise.tables.cells import (
+    check_not_below_header,
+    find_column,
+    matching_columns,
+    naming,
+    read_cells,
+)
 from foldwise.tables.checks import check_labels, check_no_total, looks_like_id
 from foldwise.tables.columns import VERBATIM, Kind, read_columns
 from foldwise.tables.formats import Dialect
@@ -55,6 +61,8 @@ def read_dataset(
     with naming(path):
         cells = read_cells(path, dialect)
         names = list(cells.columns)
+        if not matching_columns(roles.target, names):
+            check_not_below_header(roles.target, cells)
         special = _special_columns(roles, names)
         if features is None:
             others = {*special.values(), *find_columns(roles.drop, names)}

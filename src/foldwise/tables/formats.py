@@ -27,7 +27,8 @@ class Dialect:
     """How a file is written. Each field is a flag of the command line."""
 
     sep: str | None = None
-    decimal: str = "."
+    decimal: str | None = None
+    """None expects a point, and stops if the points look like marks between thousands."""
     thousands: str | None = None
     encoding: str = "utf-8"
     skip_rows: int = 0
@@ -40,8 +41,12 @@ class Dialect:
     def __post_init__(self) -> None:
         if self.sep is not None and (len(self.sep) != 1 or self.sep in '"\r\n'):
             raise FoldwiseError(f"--sep takes one character or the word tab, not {self.sep!r}.")
-        if self.thousands == self.decimal:
-            raise FoldwiseError(f"--thousands and --decimal are both {self.decimal!r}.")
+        if self.thousands == self.point:
+            raise FoldwiseError(f"--thousands {self.point} needs the other mark as --decimal.")
+
+    @property
+    def point(self) -> str:
+        return self.decimal or "."
 
 
 def text_records(path: Path, dialect: Dialect) -> Iterator[Record]:
@@ -94,7 +99,7 @@ def excel_records(path: Path, dialect: Dialect) -> Iterator[Record]:
     except calamine.CalamineError as error:
         raise FoldwiseError(f"It is not a workbook that can be read ({error}).") from error
     for line, row in islice(enumerate(rows, start=1), dialect.skip_rows, None):
-        yield line, [cell_text(cell, dialect.decimal) for cell in row]
+        yield line, [cell_text(cell, dialect.point) for cell in row]
 
 
 def _sheet_name(names: list[str], wanted: str | None) -> str:

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldwise.core.errors import FoldwiseError
 from foldwise.core.rows import Array
 from foldwise.tables.formats import Dialect
 
 _DIGITS = r"(?:\d{1,3}(?:[,.'\u2019 ]\d{2,3})*[,.'\u2019 ]\d{3}|\d+)(?:[.,]\d+)?|[.,]\d+"
 _ANY_STYLE = re.compile(rf"[-+\u2212]?(?:{_DIGITS})(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _SIGNS = r"(?:[-+\u2212\u2013(<>~'$\u00a2-\u00a5\u20a0-\u20c0 ]|R\$|USD|EUR|GBP|CHF)*"
 _DRESSED = re.compile(rf"{_SIGNS}{_ANY_STYLE.pattern}[-) ]*(?P<unit>(?:\D{{1,12}}[23]?)?)")
 
@@ -22,7 +24,7 @@ def is_number(text: str) -> bool:
 
 def parse_numbers(texts: Sequence[str], dialect: Dialect) -> Array:
     """Floats, with NaN for each text that is no number in this dialect."""
-    point = re.escape(dialect.decimal)
+    point = re.escape(dialect.point)
     whole = r"\d+"
     if dialect.thousands:
         whole += rf"|[1-9]\d{{0,2}}(?:{re.escape(dialect.thousands)}\d{{3}})+"
@@ -30,7 +32,7 @@ def parse_numbers(texts: Sequence[str], dialect: Dialect) -> Array:
         rf"[-+\u2212]?(?:(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf(?:inity)?)",
         re.IGNORECASE,
     )
-    plain = str.maketrans({dialect.decimal: ".", dialect.thousands or "_": None, "\u2212": "-"})
+    plain = str.maketrans({dialect.point: ".", dialect.thousands or "_": None, "\u2212": "-"})
     return np.array(
         [float(text.translate(plain)) if valid.fullmatch(text) else np.nan for text in texts]
     )
@@ -41,6 +43,19 @@ def meant_as_numbers(texts: Sequence[str]) -> bool:
     units = Counter(match["unit"] for match in map(_DRESSED.fullmatch, texts) if match)
     bare = units.pop("", 0)
     return 2 * (bare + max(units.values(), default=0)) > len(texts)
+
+
+def check_points_are_decimal(texts: Sequence[str]) -> None:
+    """950 beside 1.200 and 12.345 is how half of Europe writes whole numbers."""
+    pointed = [text for text in texts if "." in text]
+    if pointed and all(map(_THOUSANDS.fullmatch, pointed)):
+        bare = [len(text.lstrip("-0")) for text in texts if "." not in text]
+        padded = any(text.endswith("0") for text in pointed)
+        if max(bare, default=0) in ((1, 2, 3) if padded else (3,)):
+            raise FoldwiseError(
+                f"has numbers such as {pointed[0]!r}, whose point may mark thousands. Use "
+                "--decimal ',' --thousands '.' if it does, and --decimal '.' if not."
+            )
 
 
 def number_remedy(text: str) -> str:

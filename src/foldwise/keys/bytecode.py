@@ -62,7 +62,7 @@ def summarize(code: CodeType) -> Summary:
     # pandas looks up the `@name` in a query among its caller's variables.
     quoted = sorted({name for text in strings for name in re.findall(r"@(\w+)", text)})
     uses += [Use("global", name) for name in quoted]
-    written = [_written_file(steps, at) for at, step in enumerate(steps) if step.argval == "open"]
+    written = [_written_file(steps, at) for at, step in enumerate(steps) if _is_open(step)]
     return Summary(
         text=_text(code),
         uses=tuple(dict.fromkeys(uses)),
@@ -159,6 +159,7 @@ def _uses(steps: Steps, imports: list[tuple[str, Use]]) -> Iterator[Use]:
         attributes = attributes[: len(attributes) - appends]
         *others, name = ("",) if is_attribute else _variables(step)
         yield Use(_SCOPES.get(step.opname, "local"), name, attributes, only_writes)
+        yield from (Use("local", other) for other in others)
         for variable, source in imports:
             if variable == name:
                 path = source.attributes + attributes
@@ -194,13 +195,16 @@ def _targets(steps: Steps) -> set[tuple[Any, Any]]:
     return {start for start in assigned | (appended & discarded) if start[1] is not None}
 
 
+def _is_open(step: dis.Instruction) -> bool:
+    return step.argval == "open" and step.opname in (*_SCOPES, *_ATTRIBUTE_LOADS)
+
+
 def _written_file(steps: Steps, at: int) -> list[str]:
     """The words that name the file, if the `open` at this step is given a mode that writes."""
     words = [steps[at - 1].argval] if steps[at].opname in _ATTRIBUTE_LOADS else []
     for step in steps[at + 1 :]:
-        if step.opname.startswith(("STORE_", "BEFORE_WITH", "POP_TOP", "RETURN_")):
-            break
-        if step.argval == "open":
+        ends_call = step.opname.startswith("CALL") and _start(step) == _start(steps[at])
+        if ends_call or step.opname.startswith("STORE_"):
             break
         if any(_WRITE_MODE.fullmatch(text) for text in _strings(step)):
             return ["open", *(word for word in words if isinstance(word, str))]

@@ -39,15 +39,15 @@ def fingerprint(*objects: object) -> str:
 class _Walk:
     """Hashes a graph of objects so that it does not matter which equal parts are shared.
 
-    An object on a cycle is hashed as seen from where the walk entered the cycle, so its digest
-    is not kept. Cycles are found as in Tarjan (1972), "Depth-first search and linear graph
-    algorithms".
+    A cycle is hashed as seen from where the walk entered it, so only that object's digest is
+    kept, and only for use from outside. Cycles are found as in Tarjan (1972), "Depth-first
+    search and linear graph algorithms".
     """
 
     def __init__(self, parts: Parts) -> None:
         self.parts = parts
         # Both hold on to their objects, so that no id is used twice.
-        self._done: dict[int, tuple[str, object]] = {}
+        self._done: dict[int, tuple[str, dict[int, object]]] = {}
         self._open: dict[int, tuple[int, object]] = {}
         self._earliest = 0
         """The first open object that the current one leads back to."""
@@ -63,7 +63,9 @@ class _Walk:
                 self.parts.met.strings.add(value)
             return hex(value) if type(value) is int else repr(value)
         if id(value) in self._done:
-            return self._done[id(value)][0]
+            digest, cycle = self._done[id(value)]
+            if self._open.keys().isdisjoint(cycle.keys()):
+                return digest
         if id(value) in self._open:
             place = self._open[id(value)][0]
             self._earliest = min(self._earliest, place)
@@ -78,10 +80,8 @@ class _Walk:
         self._earliest = place
         digest = self._content(value)
         if self._earliest == place:
-            if len(self._open) == place + 1:
-                self._done[id(value)] = digest, value
-            while len(self._open) > place:
-                self._open.popitem()
+            cycle = [self._open.popitem() for _ in range(len(self._open) - place)]
+            self._done[id(value)] = digest, dict(cycle)
         self._earliest = min(outer, self._earliest)
         return digest
 

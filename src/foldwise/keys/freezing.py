@@ -2,6 +2,10 @@
 
 import copy
 import dataclasses
+import io
+import sqlite3
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
@@ -16,6 +20,7 @@ Function = TypeVar("Function")
 
 _MODULE_NAMES = ("__name__", "__package__", "__file__", "__builtins__")
 _LRU_CACHE = type(lru_cache(len))
+_HANDLES = (type(threading.Lock()), type(threading.RLock()), io.IOBase, sqlite3.Connection)
 
 
 def freeze(function: Function) -> Function:
@@ -36,6 +41,16 @@ def freeze(function: Function) -> Function:
 
 def is_cached(value: object) -> bool:
     return type(value) in (_LRU_CACHE, _Cached)
+
+
+def _is_tied(function: FunctionType) -> bool:
+    """Whether it uses a lock, file or connection of its module, so that only its name pickles."""
+    module = function.__module__
+    found = getattr(sys.modules.get(module), function.__qualname__, None)
+    if module == "__main__" or found is not function:
+        return False
+    names = {use.name for use in scope.outside_uses(function) if use.scope == "global"}
+    return any(isinstance(function.__globals__.get(name), _HANDLES) for name in names)
 
 
 class _Cached:
@@ -70,7 +85,7 @@ class _Freezer:
         if id(value) in self.copies:
             return self.copies[id(value)]
         if isinstance(value, FunctionType):
-            return self._function(value) if is_users(value) else value
+            return self._function(value) if is_users(value) and not _is_tied(value) else value
         if is_cached(value):
             cached = self.copies[id(value)] = _Cached(value, value.cache_parameters())
             cached.__wrapped__ = self.copy(value.__wrapped__)
@@ -120,9 +135,20 @@ class _Freezer:
             value = source[name]
             is_input = self._copies(value, ("global", name) in read or callable(value))
             namespace[name] = self.copy(value) if is_input else value
-        for name in ("__defaults__", "__kwdefaults__", "__dict__", "__qualname__", "__module__"):
-            setattr(frozen, name, self.copy(getattr(function, name)))
+        self._copy_attributes(function, frozen)
         return frozen
+
+    def _copy_attributes(self, function: FunctionType, frozen: FunctionType) -> None:
+        inputs = {id(value) for _, value in scope.defaults(function)}
+
+        def default(value: object) -> object:
+            return self.copy(value) if self._copies(value, id(value) in inputs) else value
+
+        frozen.__defaults__ = tuple(map(default, function.__defaults__ or ())) or None
+        keywords = (function.__kwdefaults__ or {}).items()
+        frozen.__kwdefaults__ = {name: default(value) for name, value in keywords} or None
+        frozen.__qualname__, frozen.__module__ = function.__qualname__, function.__module__
+        vars(frozen).update({name: self.copy(value) for name, value in vars(function).items()})
 
     def _copies(self, value: object, is_read: bool) -> bool:
         """Whether to copy a variable, taking note of those that stay shared."""

@@ -4,11 +4,14 @@ import hashlib
 import sys
 import sysconfig
 from functools import cache
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from types import FunctionType
 
 _STANDARD = Path(sysconfig.get_path("stdlib")).resolve()
 _PYTHON = f"python {sys.version_info.major}.{sys.version_info.minor}"
+_IS_COMPILED = 1 << 8
+"""CPython's Py_TPFLAGS_IMMUTABLETYPE, which no class written in Python has."""
 
 
 def release(module: str | None) -> str | None:
@@ -20,23 +23,38 @@ def release(module: str | None) -> str | None:
     home = package if getattr(sys.modules[package], "__file__", None) else module or ""
     names = getattr(sys.modules.get(home), "__dict__", {})
     version = names.get("__version__")
-    return _release(home, names.get("__file__"), version if isinstance(version, str) else None)
+    found = _release(home, names.get("__file__"), version if isinstance(version, str) else None)
+    return found or _build(getattr(sys.modules.get(module or ""), "__file__", None))
 
 
 def is_users(function: FunctionType) -> bool:
+    file = function.__code__.co_filename
+    is_generated = file.startswith("<") and not file.startswith("<frozen")
     # Not `__module__`, which decorators copy from the function that they wrap.
-    return release(function.__globals__.get("__name__")) is None
+    return is_generated or release(function.__globals__.get("__name__")) is None
 
 
 def is_library_class(kind: type) -> bool:
     """Whether a library's version and this name say all about the class."""
-    if release(kind.__module__) is None:
+    # Cython's shared metaclass has a descriptor where its module's name should be.
+    module: object = kind.__module__
+    if kind.__flags__ & _IS_COMPILED or not isinstance(module, str):
+        return True
+    if release(module) is None:
         return False
-    found: object = sys.modules.get(kind.__module__)
+    found: object = sys.modules.get(module)
     for name in kind.__qualname__.split("."):
         found = getattr(found, name, None)
     # A class made at run time takes the module of the library that made it.
-    return found is kind or kind.__module__ == "builtins"
+    return found is kind
+
+
+@cache
+def _build(file: str | None) -> str | None:
+    """The user's compiled module has no code to read, so its bytes serve as its version."""
+    if file is None or not file.endswith(tuple(EXTENSION_SUFFIXES)):
+        return None
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
 @cache

@@ -8,12 +8,13 @@ import sys
 import threading
 import types
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 from sklearn.utils import check_random_state
 
 from foldwise.keys import scope
@@ -67,12 +68,14 @@ class Parts:
 
     def _class(self, kind: type) -> Iterable[object]:
         if is_library_class(kind):
-            return "class", kind.__module__, kind.__qualname__, release(kind.__module__)
+            module = str(kind.__module__)
+            return "class", module, kind.__qualname__, release(module)
         return "class", kind.__name__, type(kind), kind.__bases__, *self._own(vars(kind))
 
     def _function(self, function: types.FunctionType) -> Iterator[object]:
         code = function.__code__
-        yield from ("function", function.__name__, function.__defaults__, function.__kwdefaults__)
+        yield from ("function", function.__name__)
+        yield from self._pairs(scope.defaults(function))
         if is_users(function):
             summary = summarize(code)
             self.met.code.append(summary)
@@ -91,8 +94,8 @@ class Parts:
         """An object is what pickle would rebuild it from, with its classes and functions opened."""
         if _is_inert(value):
             return
-        if isinstance(value, PurePath):
-            yield str(value)
+        if (contents := _plain_contents(value)) is not None:
+            yield contents
             return
         reducer: Any = copyreg.dispatch_table.get(type(value))
         recipe = reducer(value) if reducer else value.__reduce_ex__(4)
@@ -101,16 +104,13 @@ class Parts:
             return
         build, arguments, state, items, pairs = (*recipe, None, None, None)[:5]
         yield from (build, arguments, items and list(items), pairs and list(pairs))
-        is_own = not is_library_class(type(value)) or isinstance(value, types.SimpleNamespace)
         if type(state) is not dict or not all(isinstance(name, str) for name in state):
             yield state
             state = {}
-        if is_own:
-            # A base class from a library may read a parameter that the user's code only raises.
-            kept = value.get_params(deep=False) if self.tallies and _is_estimator(value) else ()
-            yield from self._own(getattr(value, "__dict__", {}) | state, kept)
-        else:
-            yield from self._own(state, kept=state)
+        if not is_library_class(type(value)):
+            # The user's `__getstate__` may leave out what cannot be pickled.
+            state = getattr(value, "__dict__", {}) | state
+        yield from self._own(state, _read_by_library(value, state) if self.tallies else ())
 
     def _own(self, attributes: Mapping[str, object], kept: Iterable[str] = ()) -> Iterator[object]:
         tallies = self.tallies.difference(kept)
@@ -128,9 +128,11 @@ class Parts:
 
 
 def _wrapped(value: object) -> tuple[object, ...]:
-    """The functions inside a method or descriptor, which pickle refuses or only names."""
+    """The functions inside a method, partial or descriptor, for which pickle has no steady form."""
     if isinstance(value, types.MethodType):
         return value.__func__, value.__self__
+    if type(value) is partial:
+        return value.func, value.args, value.keywords, vars(value)
     if isinstance(value, property):
         return value.fget, value.fset, value.fdel
     if isinstance(value, staticmethod | classmethod):
@@ -140,6 +142,15 @@ def _wrapped(value: object) -> tuple[object, ...]:
     return (value(),) if isinstance(value, weakref.ref) else ()
 
 
+def _plain_contents(value: object) -> object:
+    """The content of objects that pickle refuses, or stores along with something arbitrary."""
+    if isinstance(value, PurePath):
+        return str(value)
+    if isinstance(value, np.random.RandomState):
+        return value.get_state(legacy=False)
+    return list(value) if isinstance(value, KeysView | ValuesView | ItemsView) else None
+
+
 def _global(value: object, name: str) -> tuple[object, ...]:
     """An object that pickle knows only by name, such as a compiled function."""
     # SciPy's ufuncs name no module.
@@ -147,17 +158,24 @@ def _global(value: object, name: str) -> tuple[object, ...]:
     if hasattr(value, "__wrapped__") and release(module) is None:
         return name, value.__wrapped__
     if release(module) is None or not name.replace(".", "_").isidentifier():
-        raise TypeError(f"{name} is the user's own, and compiled.")
+        raise TypeError(f"{name} has no code to read and no version.")
     return module, name, release(module)
 
 
 def _is_inert(value: object) -> bool:
-    """Loggers, locks, caches and output streams, on which no prediction depends."""
+    """Loggers, locks, progress bars, caches and output streams, on which no prediction depends."""
     if isinstance(value, io.IOBase):
         return value in (sys.stdout, sys.stderr) or value.closed or not value.readable()
+    if str(type(value).__module__).startswith(("multiprocessing.synchronize", "tqdm.")):
+        return True
     # SciPy's distributions all hold NumPy's global generator.
     return isinstance(value, _INERT) or value is check_random_state(None)
 
 
-def _is_estimator(value: object) -> bool:
-    return hasattr(type(value), "get_params")
+def _read_by_library(value: Any, state: Iterable[str]) -> Iterable[str]:
+    """The attributes that a library's class may read, though the user's code only writes them."""
+    bases = set(filter(is_library_class, type(value).__mro__)) - {object, types.SimpleNamespace}
+    if not bases:
+        return ()
+    is_own_estimator = type(value) not in bases and hasattr(value, "get_params")
+    return value.get_params(deep=False) if is_own_estimator else state

@@ -8,7 +8,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from foldwise.keys.bytecode import Use, summarize
-from foldwise.keys.origin import is_library_class, release
+from foldwise.keys.origin import is_library_class, is_users, release
 
 UNBOUND = Ellipsis
 """Stands for a built-in name, an empty cell or a module that is not there."""
@@ -40,6 +40,23 @@ def inputs(function: FunctionType) -> Iterator[tuple[str, object]]:
                 break
             name, value = attribute, vars(value)[attribute]
         if not (use.only_writes and is_tally(value)):
+            yield name, value
+
+
+def defaults(function: FunctionType) -> Iterator[tuple[str, object]]:
+    """The name and default of each parameter, other than call logs."""
+    code = function.__code__
+    positional = zip(
+        code.co_varnames[: code.co_argcount][::-1],
+        (function.__defaults__ or ())[::-1],
+        strict=False,
+    )
+    for name, value in (*positional, *(function.__kwdefaults__ or {}).items()):
+        is_log = False
+        if isinstance(value, list | dict | set | deque) and is_users(function):
+            uses = [use.only_writes for use in summarize(code).uses if use.name == name]
+            is_log = bool(uses) and all(uses) and is_tally(value)
+        if not is_log:
             yield name, value
 
 

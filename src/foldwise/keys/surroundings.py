@@ -43,16 +43,18 @@ class Surroundings:
         words = self.library_calls.union(*(code.words for code in self.code))
         outputs = {word for code in self.code for word in code.outputs}
         outputs |= {value for name, value in self.named if name in outputs}
-        strings = self.strings.union(*(code.strings for code in self.code)) - outputs
+        strings = self.strings.union(*(code.strings for code in self.code))
         if words & {"environ", "getenv"}:
-            variables = {name: os.environ[name] for name in sorted(strings & set(os.environ))}
+            names = sorted((strings - outputs).intersection(os.environ))
+            variables = {name: os.environ[name] for name in names}
             yield from variables.items()
             strings.update(variables.values())
         if not any(map(_READER.fullmatch, words)) and not any(c.opens_to_read for c in self.code):
             # A library may still read one, as with LightGBM's `forcedsplits_filename`.
             strings &= {value for name, value in self.named if name.endswith("filename")}
         for name, path in _files(strings):
-            yield name, _content(path)
+            if name not in outputs:
+                yield name, _content(path)
 
 
 def _files(strings: set[str]) -> Iterator[tuple[str, Path]]:

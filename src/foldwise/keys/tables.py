@@ -57,7 +57,11 @@ def _array(values: Array, digest: Digest) -> str:
     values = np.atleast_1d(values)
     rows = max(1, _CHUNK * len(values) // max(1, values.size))
     for start in range(0, len(values), rows):
-        total.update(_bytes(values[start : start + rows].ravel(), digest))
+        chunk = values[start : start + rows].ravel()
+        if chunk.dtype.kind == "i" and chunk.size and 0 <= np.bitwise_or.reduce(chunk) < 256:
+            chunk = chunk.astype(np.uint8)  # Flags and counts are common, and hash faster so.
+        total.update(chunk.dtype.str.encode())
+        total.update(_bytes(chunk, digest))
     return total.hexdigest()
 
 
@@ -80,7 +84,7 @@ def _frame(frame: pd.DataFrame, digest: Digest) -> Iterator[object]:
             alike.setdefault(dtype, []).append(position)
         else:
             yield from (position, *_column(frame.iloc[:, position], digest))
-    width = max(1, 4 * _CHUNK // max(1, len(frame)))
+    width = max(1, 16 * _CHUNK // max(1, len(frame)))
     for positions in alike.values():
         yield positions
         for start in range(0, len(positions), width):
@@ -96,7 +100,7 @@ def _column(column: Any, digest: Digest) -> Iterator[object]:
         yield _array(column.to_numpy(), digest)
     else:
         missing = np.asarray(column.isna())
-        present = column.array[~missing]
+        present = column.array[~missing] if missing.any() else column.array
         kind = dtype.base if isinstance(dtype, pd.DatetimeTZDtype) else None
         yield from (_array(missing, digest), _array(np.asarray(present, dtype=kind), digest))
 

@@ -246,6 +246,8 @@ def test_a_file_that_is_read_counts_and_a_log_file_does_not(tmp_path, monkeypatc
         def it():
             with open(FOLDER / "calls.txt", "a") as log:
                 log.write("called")
+            path = FOLDER / "more.txt"
+            os.close(os.open(path, os.O_WRONLY | os.O_CREAT))
             return lambda: {reading}
     """)["it"]
     lookup.write_text("a\n1")

@@ -87,6 +87,20 @@ def test_logs_in_cells_and_defaults_stay_shared():
     assert (count, calls, given) == (1, [1], [1])
 
 
+def test_a_global_counter_stays_shared_unless_it_is_read():
+    names = run("""
+        N = 0
+        def count():
+            global N
+            N += 1
+        def counted():
+            count()
+            return N
+    """)
+    freeze(names["count"])()
+    assert (freeze(names["counted"])(), names["N"]) == (2, 1)
+
+
 def test_helpers_that_share_state_go_on_sharing_it():
     seen = []
 

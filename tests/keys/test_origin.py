@@ -8,7 +8,7 @@ import sys
 import pytest
 
 SCRIPT = """
-import dataclasses, enum, functools, json, logging, threading
+import dataclasses, enum, importlib, json, logging, threading
 import numpy as np, pandas as pd
 from scipy.special import expit
 from scipy.stats import norm
@@ -61,6 +61,7 @@ objects = {
     "import of a name": imports_name,
     "import of a module": imports_module,
     "relative import": imports_relatively,
+    "import by text": lambda X: importlib.import_module("package.late").shift(X),
     "library": installed.function,
     "unhashable": (n for n in range(3)),
 }
@@ -104,5 +105,5 @@ def test_a_rerun_gives_the_same_keys(changed):
 
 
 def test_edits_and_upgrades_change_only_the_keys_that_use_them(changed):
-    imports = {"import of a name", "import of a module", "relative import"}
+    imports = {"import of a name", "import of a module", "relative import", "import by text"}
     assert changed(hash_seed=3, edition=2) == {"edited helper", "library", "unhashable", *imports}

@@ -9,10 +9,11 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
-from types import CellType, FunctionType, SimpleNamespace
+from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 
 from foldwise.keys import scope
+from foldwise.keys.bytecode import summarize
 from foldwise.keys.origin import is_library_class, is_users
 from foldwise.keys.tables import is_table
 
@@ -27,8 +28,8 @@ def freeze(function: Function) -> Function:
     """A copy of a user's function that keeps the present values of the variables it uses.
 
     Plain data is copied and helpers are frozen in turn. Modules, classes, other objects and
-    call logs are shared; a global number that the function increments counts on in the copy
-    alone. Any other callable is returned as it is.
+    call logs are shared. So is a global counter, unless its function also reads global data or
+    helpers. Any other callable is returned as it is.
     """
     if not isinstance(function, FunctionType | partial) and not is_cached(function):
         return function
@@ -75,9 +76,10 @@ class _Cached:
 
 
 class _Freezer:
-    def __init__(self, read: set[int] | None = None) -> None:
-        self.copies: dict[int, Any] = {}
-        self.shared: set[int] = set()
+    def __init__(self, read: set[object] | None = None) -> None:
+        self.copies: dict[object, Any] = {}
+        """By the id of a value or cell. The globals that are read are noted here by name."""
+        self.shared: set[object] = set()
         self._read = read or set()
         self._namespaces: dict[int, dict[str, Any]] = {}
 
@@ -118,8 +120,7 @@ class _Freezer:
         uses = scope.outside_uses(function)
         read = {(use.scope, use.name) for use in uses if not use.only_writes}
         source = function.__globals__
-        basics = {name: source[name] for name in _MODULE_NAMES if name in source}
-        namespace = self._namespaces.setdefault(id(source), basics)
+        namespace = self._namespace(function, {name for kind, name in read if kind == "global"})
         cells = scope.cells(function)
         own = [cell for name, cell in cells.items() if self._copies(cell, ("cell", name) in read)]
         unfilled = [cell for cell in own if id(cell) not in self.copies]
@@ -131,12 +132,27 @@ class _Freezer:
         for cell in unfilled:
             if (value := scope.contents(cell)) is not scope.UNBOUND:
                 self.copies[id(cell)].cell_contents = self.copy(value)
-        for name in {use.name for use in uses if use.scope == "global"} & source.keys():
+        names = {use.name for use in uses if use.scope == "global" and namespace is not source}
+        for name in names & source.keys():
             value = source[name]
             is_input = self._copies(value, ("global", name) in read or callable(value))
             namespace[name] = self.copy(value) if is_input else value
         self._copy_attributes(function, frozen)
         return frozen
+
+    def _namespace(self, function: FunctionType, read: set[str]) -> dict[str, Any]:
+        """The copy's globals. One that needs no data from the real ones counts in them."""
+        source = function.__globals__
+        self.copies.update(dict.fromkeys((id(source), name) for name in read))
+        counters = {(id(source), name) for name in summarize(function.__code__).rebinds}
+        needs_data = not all(
+            isinstance(source[name], ModuleType | type) for name in read & source.keys()
+        )
+        if counters and not needs_data and not counters & self._read:
+            self.shared |= counters
+            return source
+        basics = {name: source[name] for name in _MODULE_NAMES if name in source}
+        return self._namespaces.setdefault(id(source), basics)
 
     def _copy_attributes(self, function: FunctionType, frozen: FunctionType) -> None:
         inputs = {id(value) for _, value in scope.defaults(function)}

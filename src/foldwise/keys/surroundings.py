@@ -9,7 +9,7 @@ from pathlib import Path
 
 from foldwise.keys.bytecode import Summary
 
-_READER = re.compile(r"(read|load)(_\w+|lines?|txt)?|scan_\w+|genfromtxt|fromfile|connect")
+_READER = re.compile(r"(read|load|scan)(_\w+|lines?|txt)?|genfromtxt|fromfile|\w+File|connect")
 _LARGEST_READ = 1 << 25
 """A file of more bytes counts by its size and time of change."""
 _LONGEST_PATH = 1024

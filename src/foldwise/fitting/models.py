@@ -29,7 +29,7 @@ def copy_model(model: Model) -> Model:
     except (RuntimeError, TypeError, AttributeError):
         pass  # Its constructor, or a nested one, does not keep its arguments as they came.
     if booster_of(model) == "catboost":
-        return type(model)(**deep_copy(model.get_params()))
+        return deep_copy(type(model)(**model.get_params()) if model.is_fitted() else model)
     twin = copy.copy(model)
     vars(twin).update(copy_model(vars(model)))
     return twin
@@ -103,6 +103,15 @@ def last_step(model: Model) -> Model:
     while isinstance(model, Pipeline) and model.steps:
         model = model.steps[-1][1]
     return model
+
+
+def offers(model: Model, method: str) -> bool:
+    """Whether the model will have that method once it is fitted."""
+    last = last_step(model)
+    # Until it is fitted, a stack does not know its default final estimator.
+    if name_of(last).startswith("Stacking") and attributes(last).get("final_estimator", 0) is None:
+        return hasattr(type(last), method)
+    return callable(getattr(model, method, None))
 
 
 def task_of_model(model: Model) -> Literal["regression", "classification"] | None:

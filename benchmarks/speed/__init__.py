@@ -1,0 +1,1 @@
+"""How fast foldwise is beside the fastest other way. Run `python -m benchmarks.speed`."""

@@ -1,0 +1,134 @@
+"""The one door to fitting."""
+
+from collections.abc import Collection, Generator, Mapping, Sequence
+from contextlib import closing, nullcontext
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from joblib import cpu_count
+
+from foldwise.core.errors import FitError, FoldwiseError
+from foldwise.core.folds import Folds
+from foldwise.core.predictions import Failure
+from foldwise.core.rows import Rows
+from foldwise.core.table import Table
+from foldwise.fitting.checks import check_fitting, check_model
+from foldwise.fitting.execution import LARGE_TABLE, Execution
+from foldwise.fitting.features import check_row_by_row
+from foldwise.fitting.feedback import Progress, warnings_once
+from foldwise.fitting.final import Members, fit_final
+from foldwise.fitting.models import Model
+from foldwise.fitting.plan import candidate_of, plan
+from foldwise.fitting.recipe import Recipe
+from foldwise.fitting.settings import prepared
+from foldwise.fitting.tables import Tables
+from foldwise.fitting.threads import is_thread_safe, single_threaded
+from foldwise.fitting.work import Outcome, Work
+from foldwise.keys import fingerprint
+
+
+class Fitter:
+    """Fits recipes on the rows that it is given. It knows nothing of holdouts or of storage."""
+
+    def __init__(
+        self, X: Table, rows: Rows, *, seed: int, n_jobs: int = -1, shortcuts: bool = True
+    ):
+        self._tables, self._rows = Tables(X), rows
+        self._seed, self._shortcuts = int(seed), shortcuts
+        cores = cpu_count()
+        self._workers = min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+        self._models: WeakKeyDictionary[Recipe, Model] = WeakKeyDictionary()
+        self._warned_about: set[Any] = set()
+        self._warnings: set[tuple[Any, ...]] = set()
+
+    def check(self, recipe: Recipe, responses: Collection[str] = ()) -> None:
+        """Refuse what is sure to go wrong. The model must offer one of `responses`, if any."""
+        check_model(recipe.model, self._rows, responses)
+        table = self._tables.get(recipe.features)
+        check_row_by_row(recipe.features, self._tables.X, table)
+        check_fitting(recipe, table, self._rows)
+
+    def key(self, recipe: Recipe) -> str:
+        """A hash of all that the recipe's predictions depend on, apart from rows and folds."""
+        return self.keys([recipe])[0]
+
+    def keys(self, recipes: Sequence[Recipe]) -> list[str]:
+        self._tables.forget()  # What a features function calls may have been edited.
+        tables: dict[int, str] = {}
+        data: dict[tuple[int, ...], str] = {}
+        keys = []
+        for recipe in recipes:
+            features, by_row = recipe.features, (recipe.fit_rows, recipe.fit_params)
+            if id(features) not in tables:
+                tables[id(features)] = fingerprint(self._tables.get(features))
+            identity = (id(features), *map(id, by_row))
+            if identity not in data:
+                data[identity] = fingerprint(tables[id(features)], *by_row, self._seed)
+            keys.append(fingerprint(self._model(recipe), data[identity]))
+        return keys
+
+    def run(
+        self,
+        recipes: Mapping[Any, Recipe],
+        folds: Folds,
+        todo: Mapping[Any, Sequence[int]],
+        progress: bool | None = None,
+    ) -> Generator[Outcome, None, None]:
+        """Do the listed folds of each key, and yield `(fold, results)` as they finish.
+
+        After a key's `Failure`, nothing more comes for it.
+        """
+        left = {key: len(set(todo[key])) for key in todo if len(todo[key])}
+        if not left:
+            return
+        work = self._work({key: recipes[key] for key in left}, folds)
+        tasks = plan(work.candidates, todo, folds, self._rows, self._workers)
+        if not left.keys() <= self._warned_about:  # A race runs the same keys again and again.
+            self._warned_about, self._warnings = set(left), set()
+        try:
+            with (
+                warnings_once(self._warnings),
+                closing(Progress(sum(left.values()), progress)) as bar,
+                closing(Execution(work, self._tables, tasks, self._workers).outcomes()) as outcomes,
+            ):
+                for fold, results in outcomes:
+                    done = {k: left[k] if isinstance(r, Failure) else 1 for k, r in results.items()}
+                    left.update({key: left[key] - count for key, count in done.items()})
+                    bar.advance(sum(done.values()))
+                    yield fold, results
+        except MemoryError as error:
+            raise FitError(
+                "A fit ran out of memory. Finished folds are kept; run it again with a lower "
+                "n_jobs, or with a smaller model."
+            ) from error
+        finally:
+            self._tables.forget()
+
+    def fit(self, members: Members) -> Model:
+        """Train on all the rows. Several members make a weighted blend."""
+        # On a small table, threads inside a fit cost more than they save.
+        is_alone = self._workers == 1 or self._tables.cells < LARGE_TABLE
+        try:
+            with single_threaded() if is_alone else nullcontext():
+                return fit_final(members, self._tables.X, self._rows, self._seed, self._shortcuts)
+        except (FoldwiseError, MemoryError):
+            raise
+        except Exception as error:
+            raise FitError(f"The fit on all rows raised {type(error).__name__}: {error}") from error
+
+    def _work(self, recipes: Mapping[Any, Recipe], folds: Folds) -> Work:
+        models = {key: self._model(recipe) for key, recipe in recipes.items()}
+        candidates = {
+            key: candidate_of(recipe, models[key], self._rows, self._shortcuts)
+            for key, recipe in recipes.items()
+        }
+        names = {name for recipe in recipes.values() for name in recipe.fit_params or ()}
+        calls_back = any(name.endswith(("callbacks", "eval_metric")) for name in names)
+        is_safe = not calls_back and all(map(is_thread_safe, models.values()))
+        return Work(candidates, self._rows, folds, self._seed, is_safe)
+
+    def _model(self, recipe: Recipe) -> Model:
+        """The model as it is fitted on a fold. Kept, as an unhashable part is known by identity."""
+        if recipe not in self._models:
+            self._models[recipe] = prepared(recipe.model, self._seed, one_thread=True)
+        return self._models[recipe]

@@ -1,0 +1,128 @@
+"""Deciding, before any fit, which candidates share work on a fold."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from foldwise.core.folds import Folds
+from foldwise.core.rows import Rows
+from foldwise.fitting.models import Model
+from foldwise.fitting.recipe import Recipe
+from foldwise.fitting.shortcuts import find_shortcut
+from foldwise.fitting.shortcuts.pipeline import Step, split_pipeline
+from foldwise.fitting.shortcuts.protocol import Shortcut
+from foldwise.fitting.tables import Form
+from foldwise.fitting.weights import WEIGHT
+from foldwise.keys import fingerprint
+
+_MOST_FITS = 64
+_MOST_VALUES = 4_000_000
+"""Limits on one task, so that a kill loses little and its results take little memory."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A recipe, taken apart for fitting."""
+
+    recipe: Recipe
+    model: Model
+    """What follows the leading steps."""
+    steps: tuple[Step, ...] = ()
+    shortcut: Shortcut | None = None
+    series: Hashable = None
+    """Equal for candidates that one fit serves, if they train on the same rows."""
+    form: Form | None = None
+
+
+class Task(NamedTuple):
+    """Candidates that share work on one fold, series by series."""
+
+    fold: int
+    series: tuple[tuple[Any, ...], ...]
+
+
+def candidate_of(recipe: Recipe, model: Model, rows: Rows, shortcuts: bool) -> Candidate:
+    """`model` is the recipe's, prepared."""
+    params = recipe.fit_params or {}
+    if not shortcuts or params.keys() - {WEIGHT}:
+        return Candidate(recipe, model, series=id(model))
+    steps, last = split_pipeline(model, rows, is_weighted=rows.weights is not None or bool(params))
+    shortcut, series = find_shortcut(last)
+    form = shortcut.form(last) if shortcut and not steps else None
+    return Candidate(recipe, last, steps, shortcut, (steps, series or id(last)), form)
+
+
+def training_key(recipe: Recipe) -> Hashable:
+    """Equal for recipes that train on the same table, rows and fit parameters."""
+    is_usual = recipe.fit_rows is None and recipe.fit_params is None
+    return id(recipe.features), is_usual or fingerprint(recipe.fit_rows, recipe.fit_params)
+
+
+def plan(
+    candidates: Mapping[Any, Candidate],
+    todo: Mapping[Any, Sequence[int]],
+    folds: Folds,
+    rows: Rows,
+    workers: int,
+) -> list[Task]:
+    """The tasks, table by table and then fold by fold, so that a failure is known early."""
+    values_a_row = 1 if rows.classes is None else 1 + 2 * len(rows.classes)
+    tasks = []
+    for groups in _groups(candidates).values():
+        due: dict[int, dict[Hashable, list[Any]]] = defaultdict(lambda: defaultdict(list))
+        for group, keys in groups.items():
+            for key in keys:
+                for fold in set(todo[key]):
+                    due[int(fold)][group].append(key)
+        # With few folds, as in a look at the holdout, sharing must not leave workers idle.
+        pieces = -(-workers // len(due))
+        for fold in sorted(due):
+            most_keys = max(1, _MOST_VALUES // max(1, folds.test_sizes[fold] * values_a_row))
+            for keys in due[fold].values():
+                series = [tuple(same) for _, same in groupby(keys, lambda k: candidates[k].series)]
+                most_fits = min(_MOST_FITS, -(-len(series) // pieces))
+                tasks += [Task(fold, each) for each in _pack(series, most_fits, most_keys)]
+    return tasks
+
+
+def _groups(candidates: Mapping[Any, Candidate]) -> dict[Hashable, dict[Hashable, list[Any]]]:
+    """The keys by training rows, then by what they share, with each series in one run."""
+    nested: dict[Hashable, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    known: dict[Hashable, Hashable] = {}
+    for key, candidate in sorted(candidates.items(), key=lambda item: item[1].steps):
+        recipe = candidate.recipe
+        identity = id(recipe.features), id(recipe.fit_rows), id(recipe.fit_params)
+        if identity not in known:
+            known[identity] = training_key(recipe)
+        nested[known[identity]][_shares(candidate)][candidate.series].append(key)
+    return {
+        training: {
+            group: [key for keys in series.values() for key in keys]
+            for group, series in groups.items()
+        }
+        for training, groups in nested.items()
+    }
+
+
+def _shares(candidate: Candidate) -> Hashable:
+    if candidate.steps:
+        return candidate.steps[0]
+    if candidate.shortcut and candidate.shortcut.shares_fold:
+        return candidate.shortcut, candidate.form
+    return candidate.series
+
+
+def _pack(
+    series: Sequence[tuple[Any, ...]], most_fits: int, most_keys: int
+) -> Iterator[tuple[tuple[Any, ...], ...]]:
+    packed: list[tuple[Any, ...]] = []
+    for keys in series:
+        for start in range(0, len(keys), most_keys):
+            part = keys[start : start + most_keys]
+            if len(packed) == most_fits or sum(map(len, packed)) + len(part) > most_keys:
+                yield tuple(packed)
+                packed = []
+            packed.append(part)
+    yield tuple(packed)

@@ -1,0 +1,118 @@
+"""LightGBM: one fit for all tree counts, on rows that are binned once a fold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from foldwise.core.rows import Array
+from foldwise.core.table import Table
+from foldwise.fitting.models import Model, attributes
+from foldwise.fitting.shortcuts.protocol import (
+    Answers,
+    Fold,
+    InexactError,
+    Ladder,
+    Trained,
+    boosted_answers,
+    is_exactly,
+)
+from foldwise.fitting.tables import Form
+from foldwise.fitting.training import Coding, targets, train
+
+_WRAPPERS = ("n_estimators", "importance_type", "class_weight")
+_AFTER_BINNING = frozenset(
+    """learning_rate num_leaves max_depth min_split_gain min_gain_to_split min_child_weight
+    reg_alpha lambda_l1 reg_lambda lambda_l2 subsample bagging_fraction subsample_freq bagging_freq
+    colsample_bytree feature_fraction scale_pos_weight""".split()  # noqa: SIM905
+)
+_KNOWN = _AFTER_BINNING.union(
+    _WRAPPERS,
+    """objective boosting_type n_jobs verbose metric random_state seed bagging_seed extra_trees
+    feature_fraction_seed feature_fraction_bynode min_child_samples min_data_in_leaf is_unbalance
+    subsample_for_bin max_bin min_data_in_bin max_delta_step path_smooth alpha cat_smooth cat_l2
+    tweedie_variance_power boost_from_average deterministic force_row_wise force_col_wise
+    min_data_per_group max_cat_to_onehot monotone_constraints""".split(),  # noqa: SIM905
+)
+_BLOCK = 64
+# Each with the value that switches it off.
+_SAMPLING = {
+    "subsample_freq": 0,
+    "bagging_freq": 0,
+    "colsample_bytree": 1,
+    "feature_fraction": 1,
+    "feature_fraction_bynode": 1,
+    "extra_trees": False,
+    "boosting_type": "gbdt",
+}
+_LINKS: dict[str, Callable[[Array], Array]] = {
+    **dict.fromkeys(("regression", "regression_l1", "l1", "l2", "mae", "mse"), np.copy),
+    **dict.fromkeys(("huber", "fair", "quantile", "mape"), np.copy),
+    **dict.fromkeys(("poisson", "gamma", "tweedie"), np.exp),
+    "binary": expit,
+    "multiclass": partial(softmax, axis=1),
+}
+
+
+class LightGBMSizes(Ladder):
+    shares_fold = True
+
+    def applies(self, model: Model) -> bool:
+        return (
+            is_exactly(model, "lightgbm", "LGBMRegressor", "LGBMClassifier")
+            and attributes(model).keys() <= _KNOWN
+            and model.boosting_type in ("gbdt", "goss")
+            and model.objective in (None, *_LINKS)
+        )
+
+    def form(self, model: Model) -> Form | None:
+        return Form(np.float64)
+
+    def fit(self, model: Model, fold: Fold) -> tuple[Model, Coding | None]:
+        import lightgbm
+
+        rows, X = fold.train.rows, fold.train.X
+        n_classes = 0 if rows.classes is None else len(np.unique(rows.target))
+        is_usual = model.class_weight is None and isinstance(model.random_state, int | None)
+        if not (is_usual and n_classes != 1 and type(X) is np.ndarray and X.dtype.kind == "f"):
+            return train(model, fold.train)
+        y, coding = targets(model, rows)
+        params = {name: value for name, value in attributes(model).items() if name not in _WRAPPERS}
+        params["objective"] = model.objective or {0: "l2", 2: "binary"}.get(n_classes, "multiclass")
+        if n_classes > 2:
+            params["num_class"] = n_classes
+        binning = {name: value for name, value in params.items() if name not in _AFTER_BINNING}
+        label = y if coding is None else np.searchsorted(coding.positions, rows.target)
+        data = fold.once(repr(binning), lambda: lightgbm.Dataset(X, label, weight=rows.weights))
+        booster = lightgbm.train(params, data, model.n_estimators, keep_training_booster=True)
+        return Trained(booster, model), coding
+
+    def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Answers]:
+        booster, model = fitted if isinstance(fitted, Trained) else (fitted.booster_, fitted)
+        built, settings = booster.current_iteration(), attributes(model)
+        is_sampled = any(settings.get(name, off) != off for name, off in _SAMPLING.items())
+        if is_sampled and built < model.n_estimators and len(sizes) > 1:
+            raise InexactError  # A round with no split was dropped, and we cannot tell which.
+        done = min(sizes[0], built)
+        raw = booster.predict(X, 0, done, raw_score=True, num_threads=1)
+        rounds = _rounds(booster, X, done, built)
+        for size in sizes:
+            raw, done = sum(islice(rounds, size - done), raw), size
+            answers = boosted_answers(model, _LINKS[booster.params["objective"]](raw))
+            yield answers | ({"decision": raw} if hasattr(model, "decision_function") else {})
+
+
+def _rounds(booster: Model, X: Table, start: int, stop: int) -> Iterator[Array]:
+    """What each round adds to the raw scores. Looking leaves up saves a costly call a round."""
+    per_round = booster.num_model_per_iteration()
+    for first in range(start, stop, _BLOCK):
+        leaves = booster.predict(X, first, min(_BLOCK, stop - first), pred_leaf=True, num_threads=1)
+        added = []
+        for tree, reached in enumerate(leaves.reshape(X.shape[0], -1).T, start=first * per_round):
+            values = [booster.get_leaf_output(tree, leaf) for leaf in range(reached.max() + 1)]
+            added.append(np.array(values)[reached])
+            if len(added) == per_round:
+                yield added[0] if per_round == 1 else np.column_stack(added)
+                added = []

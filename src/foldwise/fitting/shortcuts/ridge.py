@@ -1,0 +1,82 @@
+"""Ridge regression: one decomposition for every `alpha`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.utils import check_array
+
+from foldwise.core.predictions import Predictions
+from foldwise.core.rows import Array
+from foldwise.fitting.models import Model
+from foldwise.fitting.responses import checked
+from foldwise.fitting.shortcuts.protocol import Fold, InexactError, Shortcut, all_but, is_exactly
+from foldwise.fitting.tables import LINEAR, Form
+
+# Rounding errors grow with the condition number: here to about 1e-7 at the worst.
+_WORST_CONDITION = 1e9
+
+
+class RidgeAlphas(Shortcut):
+    def series(self, model: Model) -> Hashable | None:
+        if not is_exactly(model, "sklearn", "Ridge"):
+            return None
+        is_direct = model.solver in ("auto", "cholesky", "svd") and model.positive is False
+        is_valid = isinstance(model.alpha, int | float) and 0 < model.alpha < np.inf
+        return all_but(model, "alpha") if is_direct and is_valid else None
+
+    def form(self, model: Model) -> Form | None:
+        return LINEAR
+
+    def predict(self, models: Sequence[Model], fold: Fold) -> list[Predictions]:
+        # A plain fit goes first, so that whatever scikit-learn refuses is refused.
+        if models[0].copy_X:
+            fold = replace(fold, is_shared=False)  # It leaves its input alone, so needs no copy.
+        first = fold.fit_plainly(models[0])
+        if len(models) == 1:
+            return [first]
+        path = _Path(fold, models[0].fit_intercept)
+        return [first] + [
+            checked(len(first), None, predict=path.predict(model.alpha))
+            if path.condition(model.alpha) < _WORST_CONDITION
+            else fold.fit_plainly(model)
+            for model in models[1:]
+        ]
+
+
+class _Path:
+    """With X'X = V diag(s) V', the coefficients are V diag(1 / (s + alpha)) V' X'y.
+
+    Hastie, Tibshirani and Friedman (2009), The Elements of Statistical Learning, section 3.4.1.
+    With more columns than rows, XX' takes the place of X'X.
+    """
+
+    def __init__(self, fold: Fold, has_intercept: bool):
+        X, X_test = _dense_float64(fold.train.X), _dense_float64(fold.X_test)
+        y, weights = fold.train.rows.target, fold.train.rows.weights
+        centre = np.average(X, axis=0, weights=weights) if has_intercept else 0.0
+        self.level = np.average(y, weights=weights) if has_intercept else 0.0
+        X, X_test, y = X - centre, X_test - centre, y - self.level
+        if weights is not None:
+            X *= np.sqrt(weights)[:, np.newaxis]
+            y *= np.sqrt(weights)
+        is_wide = X.shape[1] > X.shape[0]
+        self.spectrum, vectors = np.linalg.eigh(X @ X.T if is_wide else X.T @ X)
+        self.signal = vectors.T @ (y if is_wide else X.T @ y)
+        self.test = (X_test @ X.T if is_wide else X_test) @ vectors
+
+    def condition(self, alpha: float) -> float:
+        return (self.spectrum[-1] + alpha) / (max(self.spectrum[0], 0) + alpha)
+
+    def predict(self, alpha: float) -> Array:
+        return self.level + self.test @ (self.signal / (self.spectrum + alpha))
+
+
+def _dense_float64(X: object) -> Array:
+    """Sparse rows get an iterative solver, and float32 rows are solved in float32."""
+    if hasattr(X, "nnz"):
+        raise InexactError
+    array = check_array(X, dtype=[np.float64, np.float32])
+    if array.dtype != np.float64:
+        raise InexactError
+    return array

@@ -1,0 +1,89 @@
+"""One plain fit of one model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn import config_context, get_config
+
+from foldwise.core.rows import Array, Rows
+from foldwise.core.table import Table, take_rows
+from foldwise.fitting.early_stopping import stopping_early
+from foldwise.fitting.inner_splits import inner_splits
+from foldwise.fitting.models import Model, booster_of, deep_copy, parts
+from foldwise.fitting.recipe import Recipe, cut_params
+from foldwise.fitting.weights import WEIGHT, route_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows to train on."""
+
+    X: Table
+    rows: Rows
+    seed: int
+    fit_params: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, recipe: Recipe, table: Table, rows: Rows, positions: Array, seed: int) -> Self:
+        """Those of the rows at `positions` that the recipe trains on."""
+        if recipe.fit_rows is not None:
+            positions = positions[recipe.fit_rows[positions]]
+        params = cut_params(recipe.fit_params, positions, len(rows))
+        rows = rows.take(positions)
+        if (weights := params.pop(WEIGHT, None)) is not None:
+            rows = replace(rows, weights=np.asarray(weights))
+        return cls(take_rows(table, positions), rows, seed, params)
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """How a model was told the classes."""
+
+    labels: Array
+    """The classes in its training rows, as the model knows them."""
+    positions: Array
+    """Where each of them stands in the study's classes."""
+    n_classes: int
+
+
+def targets(model: Model, rows: Rows) -> tuple[Array, Coding | None]:
+    """The `y` to fit on: the user's own labels, unless the model cannot take them."""
+    if rows.classes is None:
+        return rows.target.copy(), None
+    is_present = np.bincount(rows.target) > 0
+    present, codes = np.flatnonzero(is_present), (is_present.cumsum() - 1)[rows.target]
+    labels = np.arange(len(present)) if needs_codes(model, rows.classes) else rows.classes[present]
+    return labels[codes], Coding(labels, present, len(rows.classes))
+
+
+def needs_codes(model: Model, classes: Array) -> bool:
+    if classes.dtype.kind == "f":
+        is_usable = bool((classes % 1 == 0).all())
+    else:
+        is_usable = classes.dtype.kind in "biuU" or all(isinstance(c, str) for c in classes)
+    return not is_usable or any(booster_of(part) == "xgboost" for part in parts(model))
+
+
+def train(template: Model, sample: Sample) -> tuple[Model, Coding | None]:
+    """Fit a copy of an unfitted model."""
+    model, rows = deep_copy(template), sample.rows
+    y, coding = targets(model, rows)
+    params = dict(deep_copy(sample.fit_params))
+    if coding and rows.classes is not None and needs_codes(model, rows.classes):
+        _code_validation_labels(params, rows.classes[coding.positions])
+    is_routed = get_config()["enable_metadata_routing"]
+    with inner_splits(model, rows), stopping_early(model, rows, params, sample.seed) as estimator:
+        if rows.weights is not None:
+            keyword, is_routed = route_weights(estimator)
+            params.setdefault(keyword, rows.weights.copy())
+        with config_context(enable_metadata_routing=is_routed):
+            estimator.fit(sample.X, y, **params)
+    return model, coding
+
+
+def _code_validation_labels(params: dict[str, Any], labels: Array) -> None:
+    codes = {label: code for code, label in enumerate(labels.tolist())}
+    for name in [name for name in params if name.rpartition("__")[2] == "eval_set"]:
+        params[name] = [(X, np.array([codes[label] for label in y])) for X, y in params[name]]

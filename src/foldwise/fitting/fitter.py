@@ -3,7 +3,6 @@
 from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from joblib import cpu_count
 
@@ -20,7 +19,6 @@ from foldwise.fitting.final import Members, fit_final
 from foldwise.fitting.models import Model
 from foldwise.fitting.plan import candidate_of, plan
 from foldwise.fitting.recipe import Recipe
-from foldwise.fitting.settings import prepared
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.threads import is_thread_safe, single_threaded
 from foldwise.fitting.work import Outcome, Work
@@ -37,7 +35,6 @@ class Fitter:
         self._seed, self._shortcuts = int(seed), shortcuts
         cores = cpu_count()
         self._workers = min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
-        self._models: WeakKeyDictionary[Recipe, Model] = WeakKeyDictionary()
         self._warned_about: set[Any] = set()
         self._warnings: set[tuple[Any, ...]] = set()
 
@@ -64,7 +61,7 @@ class Fitter:
             identity = (id(features), *map(id, by_row))
             if identity not in data:
                 data[identity] = fingerprint(tables[id(features)], *by_row, self._seed)
-            keys.append(fingerprint(self._model(recipe), data[identity]))
+            keys.append(fingerprint(recipe.for_folds(self._seed), data[identity]))
         return keys
 
     def run(
@@ -117,7 +114,7 @@ class Fitter:
             raise FitError(f"The fit on all rows raised {type(error).__name__}: {error}") from error
 
     def _work(self, recipes: Mapping[Any, Recipe], folds: Folds) -> Work:
-        models = {key: self._model(recipe) for key, recipe in recipes.items()}
+        models = {key: recipe.for_folds(self._seed) for key, recipe in recipes.items()}
         candidates = {
             key: candidate_of(recipe, models[key], self._rows, self._shortcuts)
             for key, recipe in recipes.items()
@@ -126,9 +123,3 @@ class Fitter:
         calls_back = any(name.endswith(("callbacks", "eval_metric")) for name in names)
         is_safe = not calls_back and all(map(is_thread_safe, models.values()))
         return Work(candidates, self._rows, folds, self._seed, is_safe)
-
-    def _model(self, recipe: Recipe) -> Model:
-        """The model as it is fitted on a fold. Kept, as an unhashable part is known by identity."""
-        if recipe not in self._models:
-            self._models[recipe] = prepared(recipe.model, self._seed, one_thread=True)
-        return self._models[recipe]

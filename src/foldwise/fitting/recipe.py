@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from foldwise.fitting.models import (
     parts,
 )
 from foldwise.fitting.parameters import with_parameters
+from foldwise.fitting.settings import prepared
 from foldwise.keys import freeze
 
 Features = list[Any] | Callable[[Table], Table] | None
@@ -39,6 +40,7 @@ class Recipe:
     fit_rows: Array | None = None
     """True for the rows that may be trained on."""
     fit_params: Mapping[str, Any] | None = None
+    _for_folds: dict[int, Model] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.fit_params, Mapping | None):
@@ -60,7 +62,13 @@ class Recipe:
     def with_params(self, params: Mapping[str, Any]) -> Self:
         """The recipe with other values of the model's parameters, nested ones included."""
         values = {name: _snapshot(value) for name, value in params.items()}
-        return self._with(model=with_parameters(self.model, values))
+        return self._with(model=with_parameters(self.model, values), _for_folds={})
+
+    def for_folds(self, seed: int) -> Model:
+        """The model as each fold gets it. It is kept: a key knows an opaque part by identity."""
+        if seed not in self._for_folds:
+            self._for_folds[seed] = prepared(self.model, seed, one_thread=True)
+        return self._for_folds[seed]
 
     def describe(self) -> str:
         """The model, on one line."""

@@ -1,1 +1,50 @@
 """Is this model really better than that one?"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foldwise import datasets
+    from foldwise.core.errors import FitError, FoldwiseError, FoldwiseWarning, StoreError
+    from foldwise.fitting.trimmed import Trimmed
+    from foldwise.results import Comparison, Leaderboard, Look, Outliers, Sweep
+    from foldwise.study import Study, compare
+
+__version__ = "0.1.0"
+__all__ = [
+    "Comparison",
+    "FitError",
+    "FoldwiseError",
+    "FoldwiseWarning",
+    "Leaderboard",
+    "Look",
+    "Outliers",
+    "StoreError",
+    "Study",
+    "Sweep",
+    "Trimmed",
+    "compare",
+    "datasets",
+]
+
+# Names load on first use, so that `foldwise --help` does not wait for scikit-learn.
+_HOMES = {
+    "core.errors": ("FitError", "FoldwiseError", "FoldwiseWarning", "StoreError"),
+    "fitting.trimmed": ("Trimmed",),
+    "results": ("Comparison", "Leaderboard", "Look", "Outliers", "Sweep"),
+    "study": ("Study", "compare"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "datasets":
+            return importlib.import_module("foldwise.datasets")
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"foldwise.{module}"), name)
+        raise AttributeError(f"module 'foldwise' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

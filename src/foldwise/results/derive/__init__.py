@@ -1,0 +1,1 @@
+"""Work results out from stored predictions. Nothing here fits a model."""

@@ -1,0 +1,116 @@
+"""Score predictions on the holdout."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foldwise.core.errors import FoldwiseError
+from foldwise.core.folds import Folds
+from foldwise.core.predictions import Predictions
+from foldwise.core.table import Table
+from foldwise.inference import Design, Evidence, contrast, score_interval
+from foldwise.results.derive.archive import Archive
+from foldwise.results.derive.judge import comparison_of, same_predictions
+from foldwise.results.grid import Grid
+from foldwise.results.look import Curves, Look
+from foldwise.scoring import Scorer
+from foldwise.store import Candidate
+
+_ALL_LOOKS_MAY_SPEND = 0.05
+
+
+class HoldoutJudge:
+    """The holdout as one more fold, over all the rows of the user's table."""
+
+    def __init__(self, archive: Archive, table: Table) -> None:
+        record, self._validation = archive.record, archive.view()
+        rows, train = record.all_rows, record.positions
+        if rows.time is not None:
+            train = train[np.argsort(rows.time[train], kind="stable")]
+        self.folds = Folds.from_splits([(train, np.flatnonzero(record.holdout))], len(rows))
+        self._metric = self._validation.metric
+        self._positive = rows.positive if self._metric.uses_positive else None
+        self._design = Design(rows, self.folds, fitted_once=True)
+        try:
+            self._scorer = Scorer(self._metric, rows, self.folds, table=table)
+        except FoldwiseError as error:
+            raise FoldwiseError(
+                f"The holdout, scored as a fold, is too small for a look; a new study needs a "
+                f"larger one. {error}"
+            ) from error
+
+    def alone(self, candidate: Candidate, predictions: Predictions) -> Look:
+        evidence = self._evidence(predictions)
+        low, high = score_interval(self._design, evidence)
+        perfect = self._metric.perfect
+        return Look(
+            name=candidate.label,
+            number=0,
+            spent=0,
+            metric=self._metric.name,
+            n_rows=len(predictions),
+            score=evidence.score,
+            interval=(low, high if perfect is None else min(high, perfect)),
+            validation_score=self._validation.evidence(candidate).score,
+        )
+
+    def paired(
+        self,
+        candidate: Candidate,
+        baseline: Candidate,
+        predictions: Mapping[str, Predictions],
+        number: int,
+    ) -> Look:
+        """Look `number` spends 0.05 / (k (k + 1)), which sums to 0.05 over any number of looks."""
+        alpha = _ALL_LOOKS_MAY_SPEND / (number * (number + 1))
+        look = self.alone(candidate, predictions[candidate.key])
+        theirs = self._evidence(predictions[baseline.key])
+        is_same = same_predictions(predictions[candidate.key], predictions[baseline.key])
+        ours = theirs if is_same else self._evidence(predictions[candidate.key])
+        facts: dict[str, Any] = {
+            "challenger": candidate.label,
+            "baseline": baseline.label,
+            "metric": look.metric,
+            "positive_class": self._positive,
+            "challenger_score": look.score,
+            "baseline_score": theirs.score,
+            "n_rows": look.n_rows,
+        }
+        alone = comparison_of(contrast(self._design, ours, theirs), **facts)
+        estimate = contrast(self._design, ours, theirs, alpha)
+        view = self._validation
+        validation = contrast(view.design, view.evidence(candidate), view.evidence(baseline))
+        return replace(
+            look,
+            number=number,
+            spent=1,
+            comparison=comparison_of(estimate, **facts, level=1 - alpha, _alone=alone),
+            validation_difference=validation.difference,
+            validation_interval=(validation.low, validation.high),
+        )
+
+    def curves(
+        self,
+        grid: Grid,
+        values: list[Candidate | None],
+        baseline: Candidate,
+        predictions: Mapping[str, Predictions],
+    ) -> Curves:
+        def validation(candidate: Candidate | None) -> float:
+            return self._validation.evidence(candidate).score if candidate else math.nan
+
+        def holdout(candidate: Candidate | None) -> float:
+            found = predictions.get(candidate.key) if candidate else None
+            return math.nan if found is None else float(self._scorer.scores(found)[0])
+
+        return Curves(
+            grid.axes,
+            tuple(validation(each) - validation(baseline) for each in values),
+            tuple(holdout(each) - holdout(baseline) for each in values),
+        )
+
+    def _evidence(self, predictions: Predictions) -> Evidence:
+        return self._design.evidence(*self._scorer.scores_and_influence(predictions))

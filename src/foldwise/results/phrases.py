@@ -1,0 +1,47 @@
+"""Numbers and phrases that several results print."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+class Numbers:
+    """Writes scores with just the digits that an interval of this width makes meaningful."""
+
+    def __init__(self, width: float, size: float) -> None:
+        size = abs(size) if size and math.isfinite(size) else 1.0
+        resolution = width if 0 < width < math.inf else size / 100
+        decimals = 1 - math.floor(math.log10(min(resolution, size / 10)))
+        self._format = f",.{max(decimals, 0)}f" if -8 <= decimals <= 8 else ".4g"
+
+    def score(self, value: float) -> str:
+        return format(value, self._format) if not math.isnan(value) else ""
+
+    def signed(self, value: float) -> str:
+        return format(value, "+" + self._format) if not math.isnan(value) else ""
+
+    def span(self, low: float, high: float) -> str:
+        return f"{self.signed(low)} to {self.signed(high)}" if not math.isnan(low) else ""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(level: float) -> str:
+    """A confidence level, never rounded up to 100%."""
+    decimals = max(1, -math.floor(math.log10(100 * (1 - level))))
+    return f"{100 * level:.{decimals}f}".removesuffix(".0") + "%"
+
+
+def some(texts: Iterable[str], most: int = 5) -> str:
+    texts = list(texts)
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" * (len(texts) > most))
+
+
+def value_text(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else " ".join(str(value).split())
+
+
+def setting_text(setting: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value_text(value)}" for name, value in setting.items())

@@ -1,0 +1,78 @@
+"""What every result can do: print in a terminal, show in a notebook, turn into JSON."""
+
+import dataclasses
+import html
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+class Result(ABC):
+    """A result words itself once; text, notebooks and the report all show those words."""
+
+    @property
+    @abstractmethod
+    def headline(self) -> str:
+        """The answer, in one line."""
+
+    @property
+    @abstractmethod
+    def remarks(self) -> list[str]:
+        """What a reader should know besides, a sentence or two each."""
+
+    @property
+    def summary(self) -> pd.DataFrame | None:
+        """A short table of text, where one helps."""
+        return None
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON; an infinite or unknown number is None."""
+
+    def __repr__(self) -> str:
+        table = [] if (summary := self.summary) is None else _aligned(summary)
+        return "\n  ".join([self.headline, *table, *self.remarks])
+
+    def _repr_html_(self) -> str:
+        summary = self.summary
+        table = "" if summary is None else summary.to_html(index=False, border=0, escape=True)
+        remarks = "".join(f"<div>{html.escape(remark)}</div>" for remark in self.remarks)
+        # The classes keep MathJax from reading a `$` in a name as mathematics.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p><strong>{html.escape(self.headline)}</strong></p>{table}{remarks}</div>"
+        )
+
+
+def _aligned(table: pd.DataFrame) -> list[str]:
+    lines = [list(map(str, table.columns)), *table.to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+
+
+def fields_of(instance: Any, *leave_out: str) -> dict[str, Any]:
+    """A dataclass's public fields, as plain values."""
+    names = (field.name for field in dataclasses.fields(instance))
+    kept = (name for name in names if name not in leave_out and not name.startswith("_"))
+    return {name: plain(getattr(instance, name)) for name in kept}
+
+
+def plain(value: Any) -> Any:
+    """The value in types that strict JSON has."""
+    if isinstance(value, Result):
+        return value.to_dict()
+    if dataclasses.is_dataclass(value):
+        return fields_of(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(name): plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, str | int | None) else str(value)

@@ -1,0 +1,112 @@
+"""Arrays to bytes and back. Nothing here pickles, so reading runs no code."""
+
+import io
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.core.folds import Folds
+from foldwise.core.predictions import Predictions
+from foldwise.core.record import Record
+from foldwise.core.rows import Array, Rows
+
+_ROW_ARRAYS = ("target", "groups", "time", "weights")
+
+
+def to_npy(array: Array) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def from_npy(data: bytes) -> Array:
+    return np.load(io.BytesIO(data), allow_pickle=False)
+
+
+def encode_predictions(predictions: Predictions) -> tuple[str, bytes]:
+    """A layout and raw values: a sweep reads thousands, and `.npy` headers are slow to parse."""
+    responses = predictions.responses
+    layout = ",".join(
+        f"{name}:{values.dtype.str}:{values.shape[1] if values.ndim > 1 else 0}"
+        for name, values in responses.items()
+    )
+    return layout, b"".join(values.tobytes() for values in responses.values())
+
+
+def decode_predictions(folds: Sequence[tuple[str, bytes]]) -> Predictions:
+    """Lay the folds end to end, keeping the responses that all of them have."""
+    layouts = {layout: _parse_layout(layout) for layout, _ in folds}
+    parts: dict[str, list[Array]] = {}
+    for layout, data in folds:
+        fields, row_bytes = layouts[layout]
+        n_rows, offset = len(data) // row_bytes, 0
+        for name, dtype, width in fields:
+            values = np.frombuffer(data, dtype, n_rows * max(width, 1), offset)
+            parts.setdefault(name, []).append(values.reshape(-1, width) if width else values)
+            offset += values.nbytes
+    shared = {name: arrays for name, arrays in parts.items() if len(arrays) == len(folds)}
+    return Predictions(**{name: np.concatenate(arrays) for name, arrays in shared.items()})
+
+
+def _parse_layout(layout: str) -> tuple[list[tuple[str, np.dtype[Any], int]], int]:
+    texts = (field.split(":") for field in layout.split(","))
+    fields = [(name, np.dtype(dtype), int(width)) for name, dtype, width in texts]
+    return fields, sum(dtype.itemsize * max(width, 1) for _, dtype, width in fields)
+
+
+def encode_record(record: Record) -> dict[str, bytes]:
+    rows, folds = record.all_rows, record.folds
+    arrays = {name: getattr(rows, name) for name in _ROW_ARRAYS}
+    arrays |= {"holdout": record.holdout, "tested": folds.tested, "bounds": folds.bounds}
+    arrays |= {f"train {fold}": train for fold, train in enumerate(folds.trains)}
+    facts = {
+        "classes": None if rows.classes is None else rows.classes.tolist(),
+        "positive": rows.positive,
+        "repeats": folds.repeats,
+        "seed": record.seed,
+        "plan": record.plan,
+        "index": [
+            _encode_level(record.index.get_level_values(level), f"index {level}", arrays)
+            for level in range(record.index.nlevels)
+        ],
+    }
+    encoded = {name: to_npy(array) for name, array in arrays.items() if array is not None}
+    return encoded | {"facts": json.dumps(facts, default=str).encode()}
+
+
+def decode_record(stored: dict[str, bytes]) -> Record:
+    facts = json.loads(stored["facts"])
+    arrays = {name: from_npy(data) for name, data in stored.items() if name != "facts"}
+    classes = None if facts["classes"] is None else pd.Series(facts["classes"]).to_numpy()
+    columns = {name: arrays[name] for name in _ROW_ARRAYS if name in arrays}
+    rows = Rows(classes=classes, positive=facts["positive"], **columns)
+    holdout, bounds = arrays["holdout"], arrays["bounds"]
+    trains = tuple(arrays.get(f"train {fold}") for fold in range(len(bounds) - 1))
+    folds = Folds(int((~holdout).sum()), arrays["tested"], bounds, trains, facts["repeats"])
+    levels = [
+        _decode_level(level, arrays.get(f"index {number}"))
+        for number, level in enumerate(facts["index"])
+    ]
+    index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
+    return Record(rows, index, holdout, folds, facts["seed"], facts["plan"])
+
+
+def _encode_level(level: pd.Index, name: str, arrays: dict[str, Any]) -> dict[str, Any]:
+    """Put numbers and dates into `arrays`; other labels go into the JSON that is returned."""
+    facts = {"name": level.name}
+    if isinstance(level.dtype, pd.DatetimeTZDtype):
+        facts["zone"] = str(level.tz)
+        level = level.tz_convert(None)
+    if isinstance(level.dtype, np.dtype) and level.dtype.kind != "O":
+        arrays[name] = level.to_numpy()
+        return facts
+    return facts | {"labels": level.astype(object).where(level.notna(), None).tolist()}
+
+
+def _decode_level(facts: dict[str, Any], array: Array | None) -> pd.Index:
+    name = tuple(facts["name"]) if isinstance(facts["name"], list) else facts["name"]
+    level = pd.Index(facts["labels"] if array is None else array, name=name)
+    return level.tz_localize("UTC").tz_convert(facts["zone"]) if "zone" in facts else level

@@ -1,0 +1,76 @@
+"""Check the small arguments of a study's methods."""
+
+import math
+import numbers
+from typing import Any
+
+from foldwise.core.errors import FoldwiseError
+from foldwise.core.record import Record
+from foldwise.core.rows import Array
+from foldwise.results import Outliers
+from foldwise.results.derive.archive import Archive
+from foldwise.results.derive.masks import Ignore, check_share, drawn_from
+from foldwise.study.setup.columns import Columns
+
+_LONGEST_NAME = 500
+
+
+def check_name(name: Any) -> None:
+    if not isinstance(name, str):
+        raise FoldwiseError(
+            f"A candidate's name comes first and is text, not a {type(name).__name__}, as in "
+            "study.add('ridge', model)."
+        )
+    if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise FoldwiseError(
+            f"{name[:60]!r} will not do as a name. Give one line of up to {_LONGEST_NAME} "
+            "printable characters."
+        )
+
+
+def is_finite_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def check_margin(margin: Any) -> float | None:
+    if margin is not None and not (is_finite_number(margin) and margin >= 0):
+        raise FoldwiseError(
+            f"margin is {margin!r}. Give the largest difference in score that does not matter "
+            "to you: a number, 0 or more."
+        )
+    return None if margin is None else float(margin)
+
+
+def check_n_jobs(n_jobs: Any) -> int:
+    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+        raise FoldwiseError(f"n_jobs is {n_jobs!r}. Give a number of cores, or -1 for all.")
+    return int(n_jobs or 1)
+
+
+def read_ignore(ignore: Any, record: Record) -> Ignore:
+    if ignore is None:
+        return None
+    if isinstance(ignore, Outliers):
+        return ignore.fraction
+    if isinstance(ignore, numbers.Real | str):
+        return check_share(ignore, "ignore") or None
+    return _mask(ignore, "ignore", record)[record.positions]
+
+
+def read_fit_rows(fit_rows: Any, archive: Archive) -> Array | None:
+    if fit_rows is None:
+        return None
+    if not isinstance(fit_rows, Outliers):
+        mask = _mask(fit_rows, "fit_rows", archive.record)
+        outside_holdout = mask[archive.record.positions]
+        if not drawn_from(archive, ~outside_holdout) and not drawn_from(archive, outside_holdout):
+            return mask
+    raise FoldwiseError(
+        "This fit_rows mask comes from study.outliers(), which has seen the targets of the test "
+        "rows, so the scores would mislead. Use fw.Trimmed(model, fraction=...), which finds the "
+        "outliers within each training fold."
+    )
+
+
+def _mask(values: Any, name: str, record: Record) -> Array:
+    return Columns(len(record.holdout), record.index).mask(values, name)

@@ -1,0 +1,158 @@
+"""Get candidates fitted, and their folds stored, doing only what is missing."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from functools import cached_property
+
+from foldwise.core import limits
+from foldwise.core.errors import FoldwiseError, listing
+from foldwise.core.folds import Folds
+from foldwise.core.predictions import Failure, Predictions
+from foldwise.core.table import Table
+from foldwise.fitting import Fitter, Recipe
+from foldwise.results.derive.archive import Archive
+from foldwise.results.derive.catalog import Catalog
+from foldwise.store import Candidate
+from foldwise.study.variants import rebuild
+
+
+class Workshop:
+    """Holds the models, which a study's file does not. `table` includes the holdout's rows."""
+
+    def __init__(
+        self,
+        archive: Archive,
+        table: Table | None,
+        *,
+        n_jobs: int = -1,
+        shortcuts: bool = True,
+        progress: bool | None = None,
+    ) -> None:
+        self.archive, self._table = archive, table
+        self.n_jobs, self._shortcuts, self.progress = n_jobs, shortcuts, progress
+        self.recipes: dict[str, Recipe] = {}
+        self.failures: dict[str, Failure] = {}
+        """Not stored: the cause may have gone by the next run, so that one tries again."""
+
+    @property
+    def table(self) -> Table:
+        if self._table is None:
+            raise FoldwiseError(
+                "This needs a fit, and Study.open reads a study without its data or models. Make "
+                "it again with Study(X, y, path=...) and add the candidates, which costs no fit."
+            )
+        return self._table
+
+    def fitter(self, with_holdout: bool = False) -> Fitter:
+        table, record = self.table, self.archive.record
+        if not with_holdout:
+            return self._validation_fitter
+        options = {"n_jobs": self.n_jobs, "seed": record.seed}
+        return Fitter(table, record.all_rows, shortcuts=self._shortcuts, **options)
+
+    @cached_property
+    def _validation_fitter(self) -> Fitter:
+        record = self.archive.record
+        options = {"n_jobs": self.n_jobs, "seed": record.seed}
+        return Fitter(self.archive.table, record.rows, shortcuts=self._shortcuts, **options)
+
+    def check(self, recipe: Recipe) -> None:
+        self.fitter().check(self._cut(recipe), self.archive.yardstick.metric.responses)
+
+    def keys(self, recipes: Iterable[Recipe]) -> list[str]:
+        return self.fitter().keys([self._cut(recipe) for recipe in recipes])
+
+    def check_room(self, n_candidates: int) -> None:
+        record = self.archive.record
+        n_classes = 0 if record.rows.classes is None else len(record.rows.classes)
+        size = n_candidates * limits.prediction_bytes(len(record.folds.tested), n_classes)
+        if self.archive.store.path is None:
+            remedy = "Sweep fewer values, use fewer repeats, or keep the study on disk with path=."
+            limits.check_bytes(size, limits.CALL_BYTES_IN_MEMORY, remedy)
+        limits.check_bytes(size, limits.CALL_BYTES_ON_DISK, "Sweep fewer values or repeats.")
+
+    def fill(self, keys: Iterable[str], n_folds: int | None = None) -> None:
+        """Fit the folds that the store lacks, of all or of the first `n_folds`."""
+        store, folds = self.archive.store, self.archive.record.folds
+        known = store.candidates()
+        keys = [k for k in dict.fromkeys(keys) if not known[k].complete and k not in self.failures]
+        wanted = set(range(n_folds or len(folds)))
+        todo = {key: sorted(wanted - store.stored_folds(key)) for key in keys}
+        recipes = {key: self._cut(self.recipes[key]) for key in keys}
+        with closing(self.fitter().run(recipes, folds, todo, self.progress)) as outcomes:
+            for fold, results in outcomes:
+                store.put_fold(
+                    fold, {k: r for k, r in results.items() if isinstance(r, Predictions)}
+                )
+                self.failures |= {k: r for k, r in results.items() if isinstance(r, Failure)}
+        if len(wanted) == len(folds):
+            self._finish([key for key in keys if key not in self.failures])
+
+    def put(self, candidate: Candidate, predictions: Predictions) -> None:
+        """Store predictions that took no fit."""
+        store, folds = self.archive.store, self.archive.record.folds
+        with store.transaction():
+            store.register([candidate])
+            for fold in range(len(folds)):
+                store.put_fold(fold, {candidate.key: predictions[folds.slots(fold)]})
+        self._finish([candidate.key])
+
+    def members(self, catalog: Catalog, candidate: Candidate) -> dict[str, float]:
+        """The weight of each fitted model in the candidate. Their recipes are then at hand."""
+        weights = _flatten(catalog, candidate.key, 1.0)
+        for key in weights:
+            if catalog.candidates[key].origin.get("outside"):
+                raise FoldwiseError(
+                    f"{candidate.label!r} rests on predictions made elsewhere, so there is no "
+                    "model to fit. Choose a candidate that study.add was given a model for."
+                )
+        if not all(self._recall(catalog, key) for key in weights):
+            raise FoldwiseError(
+                f"A study's file holds no models. To fit {candidate.label!r}, add "
+                f"{listing(catalog.sources(candidate))} again as before, which costs no fit, and "
+                "repeat any sweep over objects."
+            )
+        if self.keys(self.recipes[key] for key in weights) != list(weights):
+            raise FoldwiseError(
+                f"Code or values that {candidate.label!r} uses have changed since it was "
+                f"validated. Add {listing(catalog.sources(candidate))} again."
+            )
+        return weights
+
+    def predict_once(
+        self, recipes: Mapping[str, Recipe], split: Folds
+    ) -> dict[str, Predictions | Failure]:
+        """Predictions on one split of the whole table. They are not stored."""
+        run = self.fitter(with_holdout=True).run(recipes, split, dict.fromkeys(recipes, (0,)))
+        return {key: result for _, results in run for key, result in results.items()}
+
+    def _recall(self, catalog: Catalog, key: str) -> bool:
+        """Whether the recipe is at hand, or can be made again from that of its base."""
+        origin = catalog.candidates[key].origin
+        if key not in self.recipes and "base" in origin and self._recall(catalog, origin["base"]):
+            recipe = rebuild(self.recipes[origin["base"]], origin)
+            if recipe is not None and self.keys([recipe]) == [key]:
+                self.recipes[key] = recipe
+        return key in self.recipes
+
+    def _cut(self, recipe: Recipe) -> Recipe:
+        record = self.archive.record
+        if recipe.fit_rows is None and recipe.fit_params is None:
+            return recipe
+        return recipe.take(record.positions, len(record.holdout))
+
+    def _finish(self, keys: list[str]) -> None:
+        archive = self.archive
+        with archive.store.transaction():
+            for key in keys:
+                archive.store.finish(key, len(archive.record.folds))
+        if archive.yardstick.stored_as and archive.yardstick.has_code:
+            archive.keep_own_scores(keys)
+
+
+def _flatten(catalog: Catalog, key: str, weight: float) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for member, share in catalog.candidates[key].origin.get("members", ()):
+        for leaf, part in _flatten(catalog, member, weight * share).items():
+            weights[leaf] = weights.get(leaf, 0.0) + part
+    return weights or {key: weight}

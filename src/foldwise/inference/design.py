@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from foldwise.core.folds import Folds
 from foldwise.core.rows import Array, Rows
 from foldwise.inference.ttests import correction
 
-_MOST_BLOCKS = 15
+_MOST_BLOCKS = 10
+_PARTS_OF_A_FOLD = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class Evidence:
     effects: Array | None = None
     """How far each unit moves the mean score, over all the folds that test it; None if unknown."""
     residuals: Array | None = None
-    """The part of each fold's score that its units' effects leave unexplained."""
+    """What the effects leave unexplained: a row a fold, summed over a few parts of its units."""
 
     @cached_property
     def score(self) -> float:
@@ -33,6 +35,15 @@ class Evidence:
             return Evidence(scores)
         assert self.residuals is not None
         return Evidence(scores, self.effects - other.effects, self.residuals - other.residuals)
+
+
+class _Partition(NamedTuple):
+    units: Array
+    """Each slot's unit."""
+    mass: Array
+    """Each unit's share of its folds' weight, summed over them."""
+    parts: Array
+    """Each slot's place in the flattened residuals."""
 
 
 class Design:
@@ -47,6 +58,7 @@ class Design:
     ) -> None:
         self.folds, self.fitted_once = folds, fitted_once
         self.correction = correction(folds)
+        self.train_to_test = float(folds.train_sizes.sum() / folds.test_sizes.sum())
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(np.float64)
         if ignore is not None:
             weights[ignore] = 0
@@ -55,13 +67,14 @@ class Design:
         self._shares = by_slot / self._spread(self._totals(by_slot))
         named = _partitions(rows, counts)
         self.unit = " and ".join(named)
-        self._units = [units[folds.tested] for units in named.values()]
-        self._masses = [np.bincount(units, self._shares) for units in self._units]
-        self.n_units = min(len(mass) for mass in self._masses)
+        self._partitions = [self._partition(units[folds.tested]) for units in named.values()]
+        self.n_units = min(len(each.mass) for each in self._partitions)
+        self.n_rows = int(np.count_nonzero(counts))
+        self.times_tested = float(folds.times_tested[counts].mean())
 
     def evidence(self, scores: Array, influence: Array | None) -> Evidence:
         """Summarise a candidate from what `Scorer.scores_and_influence` gives."""
-        partitions = list(zip(self._units, self._masses, strict=True))
+        partitions = self._partitions
         if influence is None or self.n_units < 2:
             return Evidence(scores)
         if influence.dtype.names:
@@ -69,15 +82,22 @@ class Design:
             if len(partitions) > 1:
                 return Evidence(scores)
             if bundles.max() + 1 < self.n_units:
-                partitions = [(bundles, np.bincount(bundles, self._shares))]
+                partitions = [self._partition(bundles)]
         # An influence is relative to the slot's own fold; make it relative to the mean score.
         deviations = scores - scores.mean()
         influence = influence + self._shares * self._spread(deviations - self._totals(influence))
-        totals = [np.bincount(units, influence) for units, _ in partitions]
-        units, mass = partitions[0]
+        totals = [np.bincount(each.units, influence) for each in partitions]
+        units, mass, parts = partitions[0]
         levels = np.divide(totals[0], mass, out=np.zeros(len(mass)), where=mass > 0)
-        residuals = deviations - self._totals(self._shares * levels[units])
-        return Evidence(scores, np.concatenate(totals) / len(scores), residuals)
+        unexplained = influence - self._shares * levels[units]
+        residuals = np.bincount(parts, unexplained, len(scores) * _PARTS_OF_A_FOLD)
+        effects = np.concatenate(totals) / len(scores)
+        return Evidence(scores, effects, residuals.reshape(len(scores), -1))
+
+    def _partition(self, units: Array) -> _Partition:
+        first_parts = self._spread(np.arange(len(self.folds)) * _PARTS_OF_A_FOLD)
+        parts = first_parts + units % _PARTS_OF_A_FOLD
+        return _Partition(units, np.bincount(units, self._shares), parts)
 
     def _totals(self, values: Array) -> Array:
         return np.add.reduceat(values, self.folds.bounds[:-1])

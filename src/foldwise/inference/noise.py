@@ -1,11 +1,19 @@
-"""How far a mean score, or a difference of two, may lie from the truth."""
+"""How far a mean score, or a difference of two, may lie from the truth.
+
+A row moves the score as a test row, which the stored predictions show, and as a training row,
+which they mostly hide. The variance is the first as measured, plus an allowance for the second.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtri
 
 from foldwise.core.rows import Array
 from foldwise.inference.design import Design, Evidence
+
+_ALLOWANCE = 0.25
+"""For training rows, as a share of the corrected t-test's variance. Tuned by simulation."""
 
 
 @dataclass(frozen=True)
@@ -13,29 +21,89 @@ class Noise:
     error: float
     """The standard error."""
     df: float
+    n_units: int
     method: str
     repeat_gain: float = 0.0
 
 
 def noise_of(design: Design, evidence: Evidence) -> Noise:
-    scores, effects = evidence.scores, evidence.effects
-    folds = design.correction * scores.var(ddof=1) if len(scores) > 1 else 0.0
-    if effects is None:
-        return Noise(
-            np.sqrt(folds) if len(scores) > 1 else np.inf,
-            max(len(scores) - 1, 1),
-            "corrected t-test",
-        )
-    n = min(design.n_units, len(effects))
-    variance = effects @ effects * n / (n - 1) + 0.2 * folds + (1.5 * evidence.score / n) ** 2
-    return Noise(np.sqrt(variance), n - 1, f"stored predictions, with {design.unit} as the unit")
+    if evidence.effects is None:
+        return _from_folds(design, evidence.scores)
+    n = min(design.n_units, len(evidence.effects))
+    # As Bayle et al. (2020), but after averaging each unit over the repeats.
+    testing = float(evidence.effects @ evidence.effects) * n / (n - 1)
+    units = design.unit if n == design.n_units else f"{n} bundles of {design.unit}"
+    if design.fitted_once:
+        return Noise(testing**0.5, _df(evidence.effects, n), n, f"a t-test over {units}")
+    n_folds, times = len(evidence.scores), design.times_tested
+    between = float(evidence.scores.var(ddof=1)) if n_folds > 1 else testing
+    shown = _shown_training(design, evidence)
+    variance = testing + max(_ALLOWANCE * design.correction * between, shown)
+
+    # Endless repeats would average away the luck of the shuffles, and nothing else.
+    luck = min(shuffle_variance(design, evidence) / times, testing)
+    if not residual_df(design):
+        # One repeat cannot measure it. In simulations it was about a third, with five folds.
+        luck = testing * min(1, 4 / design.train_to_test) / 3 if design.train_to_test else 0.0
+    endless = testing - luck + max(_ALLOWANCE * (design.correction - 1 / n_folds) * between, shown)
+    can_repeat = variance > 0 and "time" not in design.unit
+    gain = 1 - (endless / variance) ** 0.5 if can_repeat else 0.0
+    return Noise(variance**0.5, n - 1, n, f"the variation between {units} and between folds", gain)
+
+
+def shuffle_variance(design: Design, evidence: Evidence) -> float:
+    """How much one repeat's mean score varies with its shuffle; 0 if no row is tested twice."""
+    times = design.times_tested
+    if evidence.residuals is None or not residual_df(design):
+        return 0.0
+    by_fold = evidence.residuals.sum(axis=1)
+    return float(by_fold.var() * times / len(by_fold) / (1 - 1 / times))
+
+
+def residual_df(design: Design) -> float:
+    times = design.times_tested
+    return max(len(design.folds) - times, 0) * (1 - 1 / times)
 
 
 def loadings(design: Design, evidence: Evidence, use_effects: bool) -> Array:
     """A vector whose products with other candidates' are about the covariances of their scores."""
-    deviations = (evidence.scores - evidence.score) * np.sqrt(
-        design.correction / max(len(evidence.scores) - 1, 1)
-    )
+    scale = design.correction / max(len(evidence.scores) - 1, 1)
+    deviations = (evidence.scores - evidence.score) * scale**0.5
     if evidence.effects is None or not use_effects:
         return deviations
-    return np.concatenate([evidence.effects, np.sqrt(0.2) * deviations])
+    return np.concatenate([evidence.effects, _ALLOWANCE**0.5 * deviations])
+
+
+def _from_folds(design: Design, scores: Array) -> Noise:
+    n = len(scores)
+    if n == 1:
+        return Noise(np.inf, 1, 1, "none, for one fold gives this scorer or unit no spread")
+    error = float(np.sqrt(design.correction * scores.var(ddof=1)))
+    gain = 1 - (1 - 1 / (n * design.correction)) ** 0.5
+    return Noise(error, n - 1, min(n, design.n_units), "the corrected t-test", gain)
+
+
+def _shown_training(design: Design, evidence: Evidence) -> float:
+    """The variance due to training rows, where it is large enough to show.
+
+    A row that sways the fit moves a whole fold's test rows together, so the fold's residual is
+    larger than its parts can explain. Pairs of rows that act on each other can make it twice as
+    large, and so can chance; only what lies beyond both counts.
+    """
+    residuals, df = evidence.residuals, residual_df(design)
+    if residuals is None or df < 1:
+        return 0.0
+    together = np.mean(residuals.sum(axis=1) ** 2)
+    apart = residuals.shape[1] * residuals.var(axis=1, ddof=1).mean()
+    excess = together - max(2, chdtri(df, 0.001) / df) * apart
+    # Folds differ only in the few rows that they leave out, so they show little of it.
+    return float(excess * design.train_to_test / (1 - 1 / design.times_tested))
+
+
+def _df(effects: Array, n: int) -> float:
+    """Satterthwaite's (1946) degrees of freedom: few, where a few units hold the variance."""
+    if not effects.any():
+        return n - 1
+    squares = (effects / np.abs(effects).max()) ** 2
+    unevenness = squares @ squares / squares.sum() ** 2 - 1 / n
+    return float(min(n - 1, 2 / unevenness)) if unevenness > 0 else n - 1

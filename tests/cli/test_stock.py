@@ -25,6 +25,8 @@ NEW = X.iloc[[5, 75]].assign(
 QUICK = {
     "catboost": ":iterations=20,verbose=0,allow_writing_files=False",
     "forest": ":n_estimators=9",
+    "lightgbm": ":n_estimators=9,n_jobs=1,verbose=-1",
+    "xgboost": ":n_estimators=9,n_jobs=1",
 }
 
 

@@ -40,7 +40,9 @@ drop = _column(
 jobs = click.option("--jobs", type=int, default=-1, help="Cores to use.  [default: all]")
 baseline = click.option("--baseline", metavar="NAME", help="Instead of the study's baseline.")
 scoring = click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
-margin = click.option("--margin", type=float, help="A difference in score too small to matter.")
+margin = click.option(
+    "--margin", type=click.FloatRange(0), help="A difference in score too small to matter."
+)
 ignore = click.option(
     "--ignore", type=float, metavar="SHARE", help="Score without this share of worst-missed rows."
 )

@@ -13,6 +13,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
+import foldwise as fw
 from foldwise.core.errors import FoldwiseError, require, unknown
 from foldwise.core.rows import Array
 
@@ -112,8 +113,8 @@ STOCK = {
 }
 
 
-def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task: str) -> Pipeline:
-    """An unfitted pipeline for a table like X, whose last step is named "model"."""
+def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task: str) -> Any:
+    """An unfitted pipeline for a table like X; with the parameter `trim`, inside `Trimmed`."""
     stock = STOCK[name]
     class_name = stock.regressor if task == "regression" else stock.classifier
     if class_name is None:
@@ -122,9 +123,12 @@ def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task:
     module = import_module(stock.module) if is_core else require(stock.module, stock.module)
     make = getattr(module, class_name)
     # The boosters accept any keyword, so a typo would pass unseen. CatBoost lists no defaults.
-    valid = sorted({*make().get_params(), *inspect.signature(make).parameters} - {"kwargs"})
+    valid = sorted({"trim", *make().get_params(), *inspect.signature(make).parameters} - {"kwargs"})
     for parameter in parameters:
         if parameter not in valid:
             raise unknown(f"{name} parameter", parameter, valid)
     steps = [("prepare", stock.prepare(X))] if stock.prepare else []
-    return Pipeline([*steps, ("model", make(**{**stock.defaults, **parameters}))])
+    settings = {**stock.defaults, **parameters}
+    trim = settings.pop("trim", None)
+    pipeline = Pipeline([*steps, ("model", make(**settings))])
+    return pipeline if trim is None else fw.Trimmed(pipeline, fraction=trim)

@@ -9,7 +9,6 @@ from foldwise.cli.gate import Gate
 
 def standings(
     study: "fw.Study",
-    baseline: str,
     challengers: Sequence[str],
     failed: Mapping[str, str],
     gate: Gate,
@@ -30,7 +29,6 @@ def standings(
         "comparisons": [verdict.data for verdict in verdicts],
         "failed": dict(failed),
     }
-    # Beating a stand-in for a baseline that failed opens no gate.
-    judged = {} if baseline in failed else comparisons
-    unmet = gate.unmet({name: judged.get(name) for name in challengers})
+    # A challenger that failed, or stands in for a failed baseline, has none and shuts the gate.
+    unmet = gate.unmet({name: comparisons.get(name) for name in challengers})
     return Answer("\n\n".join(each.text for each in [board, *shown]), data, unmet)

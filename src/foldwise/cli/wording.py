@@ -1,23 +1,41 @@
 """The library's messages name Python arguments; here they come to name flags and commands."""
 
+import re
+
 _FLAGS = {
     "task": "--task",
     "scoring": "--scoring",
     "groups": "--groups",
-    "time": "--time",
-    "sample_weight": "--weight",
-    "holdout": "--holdout",
     "positive": "--positive",
     "cv": "--folds",
-    "repeats": "--repeats",
-    "random_state": "--seed",
     "path": "--study",
     "margin": "--margin",
     "ignore": "--ignore",
     "fraction": "--fraction",
     "threshold": "--threshold",
+    "values": "--keep-values",
+}
+# `name=` or `name='word'`, standing free: not inside a SPEC, a call or a quoted name.
+_ARGUMENT = re.compile(rf"(?:(?<!\S)|(?<= \())({'|'.join(_FLAGS)})=(?:'(\w+)'|(?![\w'\"(\[<]))")
+_PHRASES = {
+    r"see study\.outliers\(\)": "see `foldwise outliers`",
+    r"; see \.(to_frame\(\)|failed)": "; --json lists them",
+    r"add fw\.Trimmed\(model, fraction=([\d.]+)\)": r"add its SPEC with the parameter trim=\1",
+    r"study\.add\(name, model\)": "foldwise add STUDY SPEC",
+    r"with study\.keep": "with `foldwise sweep --keep`",
+    r", as in study\.sweep\(.*?\)\)": "",
+    r"Study\(\.\.\., holdout=0\.2\)": "`foldwise run --holdout 0.2` and a new --study",
+    r"holdout=None": "--holdout 0",
+    r"a smaller cv": "fewer --folds",
+    r"cv was": "--repeats x --folds was",
+    r"random_state was": "--seed was",
+    r"(made with|made without|folds:|;) sample_weight\b": r"\1 --weight",
+    r"^sample_weight\b": "--weight",
+    r"Wrap it in CalibratedClassifierCV, or choose a scoring": "Choose a --scoring",
 }
 
 
 def in_flags(message: str) -> str:
-    return message
+    for python, words in _PHRASES.items():
+        message = re.sub(python, words, message)
+    return _ARGUMENT.sub(lambda found: f"{_FLAGS[found[1]]} {found[2] or ''}".strip(), message)

@@ -1,97 +1,36 @@
-"""A study together with its data file, and the notes that let a later command rebuild both."""
+"""Fitting from the command line: adding SPECs to a study, and giving a stored one its models."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+import io
+from collections.abc import Sequence
+from contextlib import redirect_stderr
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import foldwise as fw
-from foldwise.cli.paths import check_output
+from foldwise.cli.source import Source, source_of
 from foldwise.cli.specs import Spec, parse_specs
-from foldwise.core.errors import FitError, FoldwiseError, notice, unknown
-from foldwise.tables.dataset import Dataset, Roles, read_dataset
-from foldwise.tables.formats import Dialect
+from foldwise.core.errors import FitError, FoldwiseError, StoreError, notice
+from foldwise.tables.dataset import Dataset
 
-_SOURCE_NOTE = "command line"
 _MODEL_NOTE = "command line model: "
-_STUDY_ARGUMENTS = {"folds": "cv", "seed": "random_state"}
-
-
-def given(flags: Mapping[str, Any], kind: type) -> dict[str, Any]:
-    """The flags that were given, of those that are fields of this dataclass."""
-    values = {field.name: flags[field.name] for field in fields(kind)}
-    return {name: value for name, value in values.items() if value not in (None, ())}
 
 
 @dataclass(frozen=True)
-class Design:
-    """The flags that shape a study. None leaves the choice to the library."""
-
-    scoring: str | None = None
-    task: str | None = None
-    positive: str | None = None
-    holdout: float | None = None
-    folds: int | None = None
-    repeats: int | None = None
-    seed: int | None = None
-
-
-@dataclass(frozen=True)
-class Source:
-    """All that it takes to make the same study again."""
-
-    file: Path
-    dialect: Dialect
-    roles: Roles
-    design: Design
-
-    @classmethod
-    def from_flags(cls, file: Path, flags: Mapping[str, Any]) -> Self:
-        return cls(
-            file,
-            Dialect(**given(flags, Dialect)),
-            Roles(**given(flags, Roles)),
-            Design(**given(flags, Design)),
-        )
-
-    @classmethod
-    def recall(cls, study: "fw.Study", path: Path) -> Self | None:
-        """None for a study that was made in Python."""
-        note = study.notes.get(_SOURCE_NOTE)
-        if note is None:
-            return None
-        return cls(
-            path.resolve().parent / note["file"],
-            Dialect(**note["dialect"]),
-            Roles(**note["roles"]),
-            Design(**note["design"]),
-        )
-
-    def remember(self, study: "fw.Study", path: Path) -> None:
-        # Relative, so that a folder with both can move, and the study names no home folder.
-        file = os.path.relpath(self.file.resolve(), path.resolve().parent)
-        study.notes[_SOURCE_NOTE] = asdict(self) | {"file": file}
-
-
 class Workbench:
-    """A study that can fit."""
+    """A study with its data."""
 
-    def __init__(
-        self, source: Source, path: Path | None, jobs: int, features: Sequence[str] | None = None
-    ) -> None:
-        self.source = source
-        self.dataset = read_dataset(source.file, source.dialect, source.roles, features)
-        self.study = fw.Study(
-            self.dataset.values[self.dataset.features],
-            self.dataset.target,
-            groups=self.dataset.column("groups"),
-            time=self.dataset.column("time"),
-            sample_weight=self.dataset.column("weight"),
-            path=path,
-            n_jobs=jobs,
-            **_study_arguments(source.design, self.dataset),
-        )
+    source: Source
+    dataset: Dataset
+    study: "fw.Study"
+
+    @classmethod
+    def resume(
+        cls, source: Source, path: Path, jobs: int, features: Sequence[str] | None = None
+    ) -> Self:
+        dataset = source.read(features)
+        with redirect_stderr(io.StringIO()):  # `run` has said all there is to say of these rows.
+            return cls(source, dataset, source.study(dataset, path, jobs))
 
     def build(self, spec: Spec, columns: list[str]) -> Any:
         return spec.build(self.dataset.values[columns], self.study.task)
@@ -106,6 +45,10 @@ class Workbench:
                 self.study.add(spec.name, model, features=columns)
             except FitError as error:
                 failed[spec.name] = str(error)
+            except StoreError:
+                raise
+            except FoldwiseError as error:
+                raise FoldwiseError(f"{spec.name!r} does not suit this study. {error}") from error
             else:
                 self.study.notes[_MODEL_NOTE + spec.name] = {"spec": spec.text, "columns": columns}
         if len(failed) == len(specs):
@@ -113,40 +56,8 @@ class Workbench:
         for name in failed:
             if name in self.study.names:  # An earlier model's score would pass for this one's.
                 self.study.remove(name)
-                notice(f"{failed[name]} The earlier model of that name is off the leaderboard.")
+                notice(f"The earlier {name!r} is off the leaderboard, as the new {failed[name]}")
         return failed
-
-
-def _study_arguments(design: Design, dataset: Dataset) -> dict[str, Any]:
-    chosen = given(asdict(design), Design)
-    if design.holdout == 0:
-        chosen["holdout"] = None
-    if design.positive is not None:
-        labels = {str(label): label for label in dataset.target.unique().tolist()}
-        if design.positive not in labels:
-            raise unknown("--positive class", design.positive, sorted(labels))
-        chosen["positive"] = labels[design.positive]
-    return {_STUDY_ARGUMENTS.get(name, name): value for name, value in chosen.items()}
-
-
-def source_of(study: "fw.Study", path: Path, data: Path | None) -> Source:
-    source = Source.recall(study, path)
-    if source is None:
-        raise FoldwiseError(
-            f"{path} was made in Python and names no data file, so this needs Python too. The "
-            "commands compare, leaderboard, outliers and report work without the data."
-        )
-    if data is None and not source.file.is_file():
-        raise FoldwiseError(f"The study's data file {source.file} is gone. Name it with --data.")
-    return replace(source, file=data or source.file)
-
-
-def check_study_output(
-    output: Path | None, study: "fw.Study", path: Path, *inputs: Path | None
-) -> None:
-    """An output may replace neither the study nor its data file."""
-    source = Source.recall(study, path)
-    check_output(output, path, source.file if source else None, *inputs)
 
 
 def with_data_if_there(path: Path, data: Path | None) -> "fw.Study":
@@ -154,11 +65,11 @@ def with_data_if_there(path: Path, data: Path | None) -> "fw.Study":
     source = Source.recall(study, path)
     if data is None and (source is None or not source.file.is_file()):
         return study
-    return Workbench(source_of(study, path, data), path, jobs=-1).study
+    return Workbench.resume(source_of(study, path, data), path, jobs=-1).study
 
 
 def reopen(
-    study: "fw.Study",
+    stored: "fw.Study",
     path: Path,
     names: Sequence[str],
     specs: Sequence[str],
@@ -166,14 +77,28 @@ def reopen(
     jobs: int,
 ) -> Workbench:
     """The stored study with its data, and the models that these candidates need."""
-    source = source_of(study, path, data)
-    needed = dict.fromkeys(base for name in names for base in study.sources(name))
-    recipes = [_recipe(study, name, parse_specs(specs)) for name in needed]
+    source, given = source_of(stored, path, data), parse_specs(specs)
+    needed = dict.fromkeys(base for name in names for base in stored.sources(name))
+    recipes = [_recipe(stored, name, given) for name in needed]
     features = list(dict.fromkeys(column for _, columns in recipes for column in columns))
-    bench = Workbench(source, path, jobs, features)
+    bench = Workbench.resume(source, path, jobs, features)
     for spec, columns in recipes:
+        before = _scores(stored, spec.name)
         bench.study.add(spec.name, bench.build(spec, columns), features=columns)
+        if before and before != _scores(bench.study, spec.name):
+            notice(f"The data or code of {spec.name!r} has changed. It is a new candidate now.")
     return bench
+
+
+def has_spec(study: "fw.Study", name: str) -> bool:
+    return _MODEL_NOTE + name in study.notes
+
+
+def _scores(study: "fw.Study", name: str) -> list[float]:
+    try:
+        return study.scores(name).tolist()
+    except FoldwiseError:  # Removed, or its predictions were freed.
+        return []
 
 
 def _recipe(study: "fw.Study", name: str, specs: Sequence[Spec]) -> tuple[Spec, list[str]]:

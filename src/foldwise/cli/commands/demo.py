@@ -8,6 +8,7 @@ import click
 
 import foldwise as fw
 from foldwise.cli.console import Answer, command, say
+from foldwise.cli.outputs import save_plot
 
 
 @command
@@ -51,25 +52,21 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
 
     sweep = study.sweep("booster", n_estimators=range(20, 151, 2))
     study.keep("tuned", sweep)
-    _save(sweep, out / "sweep.png")
+    save_plot(sweep, out / "sweep.png")
     sweep.animate(out / "trees.gif", frames=20)
     yield "sweep", "How many trees? One fit a fold serves every count.", sweep
 
     outliers = study.outliers("booster", threshold=1.5)
-    _save(outliers, out / "outliers.png")
+    save_plot(outliers, out / "outliers.png")
     yield "outliers", "Which rows does the booster miss worst?", outliers
 
     study.add("trimmed", fw.Trimmed(booster, fraction=0.05))
     yield "trimming", "Does it help to train without such rows?", study.compare("trimmed")
 
     leaderboard = study.leaderboard()
-    _save(leaderboard, out / "leaderboard.png")
+    save_plot(leaderboard, out / "leaderboard.png")
     yield "leaderboard", "Who leads, allowing for everything tried?", leaderboard
 
     look = study.holdout.look(leaderboard.winner)
     study.report(out / "report.html")
     yield "look", "One look at the rows that were set aside at the start.", look
-
-
-def _save(result: Any, file: Path) -> None:
-    result.plot().figure.savefig(file, dpi=120, bbox_inches="tight")

@@ -10,6 +10,7 @@ import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command, say
 from foldwise.cli.gate import Gate
+from foldwise.cli.outputs import check_picture, save_plot
 from foldwise.cli.values import assignments, parse_values
 from foldwise.core.errors import FoldwiseError, unknown
 
@@ -38,19 +39,19 @@ def add(
       foldwise add houses.study deep=booster:max_depth=6 mine=models.py:candidate
       foldwise add houses.study no_age=forest --drop age
     """
+    from foldwise.cli.source import source_of
     from foldwise.cli.specs import parse_specs
     from foldwise.cli.verdicts import standings
-    from foldwise.cli.workbench import Workbench, source_of
+    from foldwise.cli.workbench import Workbench
 
     models = parse_specs([*typed, *specs])
     if not models:
         raise FoldwiseError("Name a model to add, such as forest or deep=booster:max_depth=6.")
     source = source_of(fw.Study.open(path), path, data)
     roles = replace(source.roles, drop=(*source.roles.drop, *drop))
-    bench = Workbench(replace(source, roles=roles), path, jobs)
+    bench = Workbench.resume(replace(source, roles=roles), path, jobs)
     failed = bench.add(models)
-    names = [spec.name for spec in models]
-    return standings(bench.study, bench.study.baseline, names, failed, Gate(None, None))
+    return standings(bench.study, [spec.name for spec in models], failed, Gate(None, None))
 
 
 @command
@@ -92,13 +93,17 @@ def sweep(
       foldwise sweep houses.study booster max_iter=20..200 --keep tuned
       foldwise sweep houses.study linear alpha=0.01..1000:log11 --plot alpha.png
     """
-    from foldwise.cli.workbench import check_study_output, reopen
+    from foldwise.cli.source import check_study_output
+    from foldwise.cli.workbench import has_spec, reopen
 
     values = {parameter: parse_values(text) for parameter, text in assignments(ranges).items()}
     study = fw.Study.open(path)
     check_study_output(plot, study, path, refit["data"])
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise FoldwiseError(f"The name of the plot must end in .png, .svg or .pdf: {plot}")
+    check_picture(plot)
+    if keep and has_spec(study, keep):
+        raise FoldwiseError(f"--keep {keep!r} would replace that model. Choose a new name.")
+    if own := sorted(values.keys() & {"self", "name", "scoring", "ignore", "race"}):
+        raise FoldwiseError(f"A sweep cannot vary {own[0]!r}. For a flag, write two dashes.")
     if values:
         study = reopen(study, path, [name], **refit).study
         result = study.sweep(name, scoring=scoring, ignore=ignore, race=race, **values)
@@ -113,7 +118,7 @@ def sweep(
         study.keep(keep, result, values=keep_values)
         say(f"Kept as {keep!r}.")
     if plot:
-        result.plot().figure.savefig(plot, bbox_inches="tight")
+        save_plot(result, plot)
         say(f"Wrote {plot}.")
     return Answer.of(result)
 
@@ -133,5 +138,5 @@ def look(path: Path, name: str, baseline: str | None, **refit: Any) -> Answer:
     from foldwise.cli.workbench import reopen
 
     stored = fw.Study.open(path)
-    study = reopen(stored, path, [name, baseline or stored.baseline], **refit).study
+    study = reopen(stored, path, [name, baseline or stored.baseline or name], **refit).study
     return Answer.of(study.holdout.look(name, baseline))

@@ -42,16 +42,18 @@ def predict(
     jobs: int,
     **settings: Any,
 ) -> Answer:
-    """Train a candidate on all rows, and predict those of a new file.
+    """Predict the rows of a new file.
 
-    FILE is read as the training file was, apart from --sep, --skip-rows and --sheet.
+    The candidate is trained on all rows, holdout included. FILE is read as the training file was,
+    apart from --sep, --skip-rows and --sheet.
 
     \b
     Example:
       foldwise predict houses.study tuned new.csv --id id --out submission.csv
     """
+    from foldwise.cli.source import check_study_output, given
     from foldwise.cli.specs import parse_specs
-    from foldwise.cli.workbench import check_study_output, given, reopen
+    from foldwise.cli.workbench import reopen
     from foldwise.tables.dataset import read_new_rows
     from foldwise.tables.formats import Dialect
     from foldwise.tables.writing import to_csv

@@ -101,7 +101,7 @@ def report(path: Path, file: Path) -> Answer:
     Example:
       foldwise report houses.study houses.html
     """
-    from foldwise.cli.workbench import check_study_output
+    from foldwise.cli.source import check_study_output
 
     study = fw.Study.open(path)
     check_study_output(file, study, path)

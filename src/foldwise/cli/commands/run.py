@@ -8,7 +8,7 @@ import click
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command, say
 from foldwise.cli.gate import Gate
-from foldwise.cli.paths import check_output
+from foldwise.cli.outputs import check_output
 from foldwise.core.errors import FoldwiseError
 
 
@@ -33,11 +33,14 @@ def run(
     jobs: int,
     **settings: Any,
 ) -> Answer:
-    """Fit models to a CSV, Excel or Parquet file, and say which is better.
+    """Fit models to a table, and say which is better.
+
+    FILE is CSV, TSV, Excel or Parquet.
 
     With no --model, it tries linear, forest, booster and constant. The other stock models are
     ridge, lasso, logistic, knn, svm, tree, xgboost, lightgbm and catboost. A SPEC is a stock
-    name with any parameters, or a variable in your own file; NAME= may stand in front.
+    name with any parameters (trim=0.02 trains it without outliers), or a variable in your own
+    file; NAME= may stand in front.
 
     \b
     Examples:
@@ -46,14 +49,19 @@ def run(
       foldwise run houses.csv --target price --model m.py:old --model m.py:new --require better
     """
     from foldwise.cli.describe import column_uses, describe, point_out_suspects
+    from foldwise.cli.source import Source
     from foldwise.cli.specs import parse_specs
     from foldwise.cli.stock import DEFAULT_SET
     from foldwise.cli.verdicts import standings
-    from foldwise.cli.workbench import Source, Workbench
+    from foldwise.cli.workbench import Workbench
 
     gate = Gate(require, margin)
     if require and len(specs) < 2:
         raise FoldwiseError("--require needs a --model for the baseline and one for a challenger.")
+    if settings["groups"] and settings["time"]:
+        raise FoldwiseError(
+            "Give --groups to predict new groups or --time for later rows, not both."
+        )
     models = parse_specs(specs or DEFAULT_SET)
     inputs = [file, *(spec.file for spec in models)]
     check_output(path, *inputs)
@@ -61,13 +69,15 @@ def run(
     if path is None and settings["holdout"] is None:
         settings["holdout"] = 0
 
-    bench = Workbench(Source.from_flags(file, settings), path, jobs)
-    study = bench.study
-    say(f"{describe(bench.dataset)}\n{study}")
-    point_out_suspects(bench.dataset)
+    source = Source.from_flags(file, settings)
+    dataset = source.read()
+    say(describe(dataset))
+    point_out_suspects(dataset)
+    study = source.study(dataset, path, jobs)
+    say("\n".join(str(study).splitlines()[:2]))  # The task and the folds.
     if path:
-        bench.source.remember(study, path)
-    failed = bench.add(models)
+        source.remember(study, path)
+    failed = Workbench(source, dataset, study).add(models)
 
     baseline, *challengers = (spec.name for spec in models)
     if baseline in failed:
@@ -75,9 +85,9 @@ def run(
         say(f"Note: The baseline {baseline!r} failed, so {study.baseline!r} stands in for it.")
     else:
         study.baseline = baseline
-    answer = standings(study, baseline, challengers, failed, gate)
+    answer = standings(study, challengers, failed, gate)
     if report:
         study.report(report)
         say(f"Wrote {report}.")
-    taken = {"task": study.task, "scoring": study.scoring, "columns": column_uses(bench.dataset)}
+    taken = {"task": study.task, "scoring": study.scoring, "columns": column_uses(dataset)}
     return Answer(answer.text, taken | answer.data, answer.unmet)

@@ -1,7 +1,8 @@
-"""Where a command may write."""
+"""The files that commands write."""
 
 import os
 from pathlib import Path
+from typing import Any
 
 from foldwise.core.errors import FoldwiseError
 
@@ -18,3 +19,17 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         raise FoldwiseError(f"Cannot write {output}: there is no folder {output.parent}.")
     if not output.exists() and not os.access(output.parent, os.W_OK):
         raise FoldwiseError(f"Cannot write {output}: its folder is read-only.")
+
+
+def check_picture(file: Path | None) -> None:
+    if file and file.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise FoldwiseError(f"The name of the plot must end in .png, .svg or .pdf: {file}")
+
+
+def save_plot(result: Any, file: Path) -> None:
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")  # A command opens no window.
+    figure = result.plot().figure
+    figure.savefig(file, dpi=120, bbox_inches="tight")
+    pyplot.close(figure)

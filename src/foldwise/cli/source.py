@@ -1,0 +1,119 @@
+"""Where a study's rows come from, kept in its notes so that a later command can fit."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+import foldwise as fw
+from foldwise.cli.outputs import check_output
+from foldwise.core.errors import FoldwiseError, unknown
+from foldwise.tables.dataset import Dataset, Roles, read_dataset
+from foldwise.tables.formats import Dialect
+
+_SOURCE_NOTE = "command line"
+_STUDY_ARGUMENTS = {"folds": "cv", "seed": "random_state"}
+
+
+def given(flags: Mapping[str, Any], kind: type) -> dict[str, Any]:
+    """The flags that were given, of those that are fields of this dataclass."""
+    values = {field.name: flags[field.name] for field in fields(kind)}
+    return {name: value for name, value in values.items() if value not in (None, ())}
+
+
+@dataclass(frozen=True)
+class Design:
+    """The flags that shape a study. None leaves the choice to the library."""
+
+    scoring: str | None = None
+    task: str | None = None
+    positive: str | None = None
+    holdout: float | None = None
+    folds: int | None = None
+    repeats: int | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that it takes to make the same study again."""
+
+    file: Path
+    dialect: Dialect
+    roles: Roles
+    design: Design
+
+    @classmethod
+    def from_flags(cls, file: Path, flags: Mapping[str, Any]) -> Self:
+        return cls(
+            file,
+            Dialect(**given(flags, Dialect)),
+            Roles(**given(flags, Roles)),
+            Design(**given(flags, Design)),
+        )
+
+    @classmethod
+    def recall(cls, study: "fw.Study", path: Path) -> Self | None:
+        """None for a study that was made in Python."""
+        note = study.notes.get(_SOURCE_NOTE)
+        if note is None:
+            return None
+        return cls(
+            path.resolve().parent / note["file"],
+            Dialect(**note["dialect"]),
+            Roles(**note["roles"]),
+            Design(**note["design"]),
+        )
+
+    def remember(self, study: "fw.Study", path: Path) -> None:
+        # Relative, so that a folder with both can move, and the study names no home folder.
+        file = os.path.relpath(self.file.resolve(), path.resolve().parent)
+        study.notes[_SOURCE_NOTE] = asdict(self) | {"file": file}
+
+    def read(self, features: Sequence[str] | None = None) -> Dataset:
+        return read_dataset(self.file, self.dialect, self.roles, features)
+
+    def study(self, dataset: Dataset, path: Path | None, jobs: int) -> "fw.Study":
+        return fw.Study(
+            dataset.values[dataset.features],
+            dataset.target,
+            groups=dataset.column("groups"),
+            time=dataset.column("time"),
+            sample_weight=dataset.column("weight"),
+            path=path,
+            n_jobs=jobs,
+            **_study_arguments(self.design, dataset),
+        )
+
+
+def _study_arguments(design: Design, dataset: Dataset) -> dict[str, Any]:
+    chosen = given(asdict(design), Design)
+    if design.holdout == 0:
+        chosen["holdout"] = None
+    if design.positive is not None:
+        labels = {str(label): label for label in dataset.target.unique().tolist()}
+        if design.positive not in labels:
+            raise unknown("--positive class", design.positive, sorted(labels))
+        chosen["positive"] = labels[design.positive]
+    return {_STUDY_ARGUMENTS.get(name, name): value for name, value in chosen.items()}
+
+
+def source_of(study: "fw.Study", path: Path, data: Path | None) -> Source:
+    source = Source.recall(study, path)
+    if source is None:
+        raise FoldwiseError(
+            f"{path} was made in Python and names no data file, so this needs Python too. The "
+            "commands compare, leaderboard, outliers and report work without the data."
+        )
+    if data is None and not source.file.is_file():
+        raise FoldwiseError(f"The study's data file {source.file} is gone. Name it with --data.")
+    return replace(source, file=data or source.file)
+
+
+def check_study_output(
+    output: Path | None, study: "fw.Study", path: Path, *inputs: Path | None
+) -> None:
+    """An output may replace neither the study nor its data file."""
+    source = Source.recall(study, path)
+    check_output(output, path, source.file if source else None, *inputs)

@@ -70,7 +70,7 @@ def _prepare_catboost(model: Model, one_thread: bool) -> None:
 
 def _rebuild(model: Model, without: tuple[str, ...]) -> None:
     """Unset parameters in place, and forget the order in which the others were set."""
-    params = model.get_params()
+    params = attributes(model)
     kept = {name: params[name] for name in sorted(params) if name not in without}
     requests = {name: value for name, value in vars(model).items() if "metadata" in name}
     model.__dict__ = vars(type(model)(**kept)) | requests

@@ -75,6 +75,24 @@ def test_features_fit_rows_and_fit_params_equal_a_plain_loop(problem):
         np.testing.assert_allclose(ours.predict, model.predict(table.iloc[test]))
 
 
+def test_a_features_function_runs_once_on_the_table_and_warns_once(problem):
+    def features(X):
+        sizes.append(len(X))
+        warnings.warn("slow", stacklevel=1)
+        return X
+
+    data, sizes = problem(), []
+    fitter, base = data.fitter(), Recipe(Lasso(), features)
+    recipes = {alpha: base.with_params({"alpha": alpha}) for alpha in (0.1, 0.2)}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        fitter.check(base)
+        for key, recipe in recipes.items():
+            fitter.key(recipe)
+            list(fitter.run(recipes, data.folds, {key: [0, 1]}, False))
+        fitter.fit([(recipe, 0.5) for recipe in recipes.values()])
+    assert (sizes.count(90), len(caught)) == (1, 1)
+
+
 def test_only_the_listed_folds_are_done(problem):
     data = problem()
     recipes = {

@@ -11,7 +11,6 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.predictions import Failure
 from foldwise.fitting import Recipe
-from foldwise.fitting.trimmed import Trimmed
 
 
 class Shrunk:
@@ -62,16 +61,7 @@ def test_with_params_sets_nested_parameters_and_steps_on_a_copy():
     assert (base.model[-1].alpha, lasso.alpha) == (1, 1)
 
 
-def test_a_plain_name_goes_down_to_the_model_inside():
-    base = Recipe(Trimmed(make_pipeline(StandardScaler(), Ridge())))
-    changed = base.with_params({"alpha": 3, "random_state": 7}).model
-    assert (changed.model[-1].alpha, changed.random_state) == (3, 7)
-    assert changed.model[-1].random_state is None
-    with pytest.raises(FoldwiseError, match=r"Did you mean 'alpha'\? Choose from 'alpha'"):
-        base.with_params({"alpah": 3})
-
-
-@pytest.mark.parametrize("name", ["ridge__alhpa", "rigde__alpha", "alhpa", "ridge__alpha__x"])
+@pytest.mark.parametrize("name", ["ridge__alhpa", "rigde__alpha", "alpha", "ridge__alpha__x"])
 def test_an_unknown_parameter_lists_the_valid_ones(name):
     with pytest.raises(FoldwiseError, match=f"Unknown parameter '{name}'.*'ridge__alpha'"):
         Recipe(make_pipeline(StandardScaler(), Ridge())).with_params({name: 1})
@@ -134,3 +124,14 @@ def test_a_constructor_that_changes_its_arguments_is_not_run_twice():
             self.size = size * 2
 
     assert Recipe(Doubling(3.0)).model.size == 6
+
+
+def test_an_estimator_that_keeps_its_arguments_under_other_names(problem):
+    class Renaming(Shrunk, BaseEstimator):
+        def __init__(self, amount=1.0):
+            self.share = amount
+
+    recipe = Recipe(Renaming(0.5))
+    assert recipe.describe() == "Renaming(share=0.5)"
+    problem().fitter().check(recipe)
+    problem().assert_same(*problem().run([recipe, Shrunk(0.5)]))

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from foldwise.core.errors import FoldwiseError, listing, notice
+from foldwise.core.predictions import METHODS
 from foldwise.core.rows import Array, Rows
 from foldwise.core.table import Table, as_table, to_pandas
 from foldwise.fitting.early_stopping import check_reachable
@@ -23,7 +24,6 @@ from foldwise.fitting.models import (
     task_of_model,
 )
 from foldwise.fitting.recipe import Recipe, is_by_row
-from foldwise.fitting.responses import METHODS
 from foldwise.fitting.shortcuts.pipeline import steps_of
 from foldwise.fitting.weights import WEIGHT, route_weights
 

@@ -1,5 +1,8 @@
 """The table that a candidate sees, and the check that it is made row by row."""
 
+import copy
+import warnings
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -22,7 +25,7 @@ def apply_features(features: Features, X: Table) -> Table:
     if not callable(features):
         return take_columns(X, features)
     try:
-        result = features(take_rows(X, np.arange(X.shape[0])))  # It may write into its input.
+        result = features(copy.deepcopy(X))  # It may write into its input.
     except Exception as error:
         raise FoldwiseError(
             f"The features function raised {type(error).__name__} on a table of "
@@ -42,7 +45,8 @@ def check_row_by_row(features: Features, X: Table, table: Table) -> None:
     if not callable(features):
         return
     for positions in _samples(X):
-        alone = apply_features(features, take_rows(X, positions))
+        with warnings.catch_warnings(action="ignore"):
+            alone = apply_features(features, take_rows(X, positions))
         among_all = take_rows(table, positions)
         if column_names(alone) != column_names(among_all):
             raise FoldwiseError(

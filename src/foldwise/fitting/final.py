@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from foldwise.fitting.responses import respond
 from foldwise.fitting.settings import prepared, seeded_globals
 from foldwise.fitting.shortcuts.pipeline import steps_of, transform
 from foldwise.fitting.shortcuts.protocol import InexactError, Ladder
+from foldwise.fitting.tables import Tables
 from foldwise.fitting.training import Coding, Sample, train
 
 Members = Sequence[tuple[Recipe, float]]
@@ -40,9 +42,9 @@ class Fitted:
     """The weight of each size, if there is a ladder."""
     ladder: Ladder | None = None
 
-    def respond(self, X: Table) -> Iterator[Predictions]:
-        """Predictions in the order of `weights`."""
-        table = deep_copy(apply_features(self.features, X))
+    def respond(self, table: Table) -> Iterator[Predictions]:
+        """Predictions in the order of `weights`, for a table that has been through `features`."""
+        table = deep_copy(table)
         if self.ladder is None:
             yield respond(self.model, self.coding, table)
             return
@@ -63,10 +65,11 @@ class FinalModel(BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         if isinstance(self, ClassifierMixin):
             classes, target = np.unique(np.asarray(y), return_inverse=True)
-            return self.fit_rows(as_table(X), Rows(target, classes, weights=weights))
-        return self.fit_rows(as_table(X), Rows(np.asarray(y, dtype=float), weights=weights))
+            return self.fit_rows(Tables(as_table(X)), Rows(target, classes, weights=weights))
+        return self.fit_rows(Tables(as_table(X)), Rows(np.asarray(y, dtype=float), weights=weights))
 
-    def fit_rows(self, X: Table, rows: Rows) -> Self:
+    def fit_rows(self, tables: Tables, rows: Rows) -> Self:
+        X = tables.X
         series: dict[Hashable, list[tuple[Recipe, Model, float]]] = defaultdict(list)
         total = sum(weight for _, weight in self.members)
         for recipe, weight in self.members:
@@ -74,7 +77,9 @@ class FinalModel(BaseEstimator):
             candidate = candidate_of(recipe, model, rows, self.shortcuts)
             shared = candidate.series if isinstance(candidate.shortcut, Ladder) else id(model)
             series[training_key(recipe), shared].append((recipe, model, weight / total))
-        self.fits_ = [fit for each in series.values() for fit in self._fit_series(each, X, rows)]
+        self.fits_ = [
+            fit for each in series.values() for fit in self._fit_series(each, tables, rows)
+        ]
         self.estimators_ = [fit.model for fit in self.fits_]
         self.n_features_in_ = len(column_names(X))
         self.columns_ = column_names(X) if hasattr(X, "columns") else None
@@ -83,12 +88,12 @@ class FinalModel(BaseEstimator):
         return self
 
     def _fit_series(
-        self, members: Sequence[tuple[Recipe, Model, float]], X: Table, rows: Rows
+        self, members: Sequence[tuple[Recipe, Model, float]], tables: Tables, rows: Rows
     ) -> list[Fitted]:
         recipe = members[0][0]
 
         def fit(model: Model, weights: dict[int, float], ladder: Ladder | None = None) -> Fitted:
-            table, everything = apply_features(recipe.features, X), np.arange(len(rows))
+            table, everything = tables.get(recipe.features), np.arange(len(rows))
             with seeded_globals(self.random_state):
                 fitted = train(model, Sample.of(recipe, table, rows, everything, self.random_state))
             return Fitted(*fitted, recipe.features, weights, ladder)
@@ -101,7 +106,7 @@ class FinalModel(BaseEstimator):
                 weights[ladder.size(steps_of(model)[-1])] += weight
             shared = fit(by_size[max(by_size)], weights, ladder)
             try:
-                list(shared.respond(take_rows(X, np.arange(2))))
+                list(shared.respond(take_rows(tables.get(recipe.features), np.arange(2))))
                 return [shared]
             except InexactError:
                 pass
@@ -114,7 +119,9 @@ class FinalModel(BaseEstimator):
     def _respond(self, X: Table) -> Predictions:
         check_is_fitted(self)
         X = self._in_training_order(as_table(X))
-        responses = (each for fit in self.fits_ for each in fit.respond(X))
+        runs = groupby(self.fits_, lambda fit: fit.features)
+        tables = ((apply_features(features, X), fits) for features, fits in runs)
+        responses = (each for table, fits in tables for fit in fits for each in fit.respond(table))
         if len(self.members) == 1:
             return next(responses)
         weights = [weight for fit in self.fits_ for weight in fit.weights.values()]
@@ -168,11 +175,11 @@ class FinalClassifier(ClassifierMixin, FinalModel):
         return self._respond(X).decision
 
 
-def fit_final(members: Members, X: Table, rows: Rows, seed: int, shortcuts: bool) -> Model:
+def fit_final(members: Members, tables: Tables, rows: Rows, seed: int, shortcuts: bool) -> Model:
     kind = FinalRegressor if rows.classes is None else FinalClassifier
-    final = kind(list(members), seed, shortcuts).fit_rows(X, rows)
+    final = kind(list(members), seed, shortcuts).fit_rows(tables, rows)
     is_single = len(members) == 1 and members[0][0].features is None
-    if is_single and _needs_no_help(final.fits_[0], X, rows):
+    if is_single and _needs_no_help(final.fits_[0], tables.X, rows):
         return final.fits_[0].model
     return final
 

@@ -26,7 +26,10 @@ from foldwise.keys import fingerprint
 
 
 class Fitter:
-    """Fits recipes on the rows that it is given. It knows nothing of holdouts or of storage."""
+    """Fits recipes on the rows that it is given. It knows nothing of holdouts or of storage.
+
+    `X` must be a table that nothing else changes.
+    """
 
     def __init__(
         self, X: Table, rows: Rows, *, seed: int, n_jobs: int = -1, shortcuts: bool = True
@@ -41,7 +44,7 @@ class Fitter:
     def check(self, recipe: Recipe, responses: Collection[str] = ()) -> None:
         """Refuse what is sure to go wrong. The model must offer one of `responses`, if any."""
         check_model(recipe.model, self._rows, responses)
-        table = self._tables.get(recipe.features)
+        table = self._tables.refresh(recipe.features)
         check_row_by_row(recipe.features, self._tables.X, table)
         check_fitting(recipe, table, self._rows)
 
@@ -50,14 +53,13 @@ class Fitter:
         return self.keys([recipe])[0]
 
     def keys(self, recipes: Sequence[Recipe]) -> list[str]:
-        self._tables.forget()  # What a features function calls may have been edited.
         tables: dict[int, str] = {}
         data: dict[tuple[int, ...], str] = {}
         keys = []
         for recipe in recipes:
             features, by_row = recipe.features, (recipe.fit_rows, recipe.fit_params)
             if id(features) not in tables:
-                tables[id(features)] = fingerprint(self._tables.get(features))
+                tables[id(features)] = self._tables.digest(features)
             identity = (id(features), *map(id, by_row))
             if identity not in data:
                 data[identity] = fingerprint(tables[id(features)], *by_row, self._seed)
@@ -99,7 +101,7 @@ class Fitter:
                 "n_jobs, or with a smaller model."
             ) from error
         finally:
-            self._tables.forget()
+            self._tables.forget_forms()
 
     def fit(self, members: Members) -> Model:
         """Train on all the rows. Several members make a weighted blend."""
@@ -107,7 +109,7 @@ class Fitter:
         is_alone = self._workers == 1 or self._tables.cells < LARGE_TABLE
         try:
             with single_threaded() if is_alone else nullcontext():
-                return fit_final(members, self._tables.X, self._rows, self._seed, self._shortcuts)
+                return fit_final(members, self._tables, self._rows, self._seed, self._shortcuts)
         except (FoldwiseError, MemoryError):
             raise
         except Exception as error:

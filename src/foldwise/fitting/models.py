@@ -1,10 +1,13 @@
 """Looking into, and copying, any object with `fit` and `predict`."""
 
 import copy
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
 
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -48,6 +51,21 @@ def deep_copy(model: Model) -> Model:
 
 def name_of(model: Model) -> str:
     return type(model).__name__
+
+
+def describe(model: Model) -> str:
+    """An unfitted model on one line, the same in every process."""
+    text = None
+    # XGBoost's repr lists every unset parameter, and CatBoost's older ones list none.
+    if booster_of(model) in (None, "lightgbm") and model.__class__.__repr__ is not object.__repr__:
+        with suppress(AttributeError), config_context(print_changed_only=True):
+            text = repr(model)
+    if text is None:
+        usual = attributes(type(model)()) if library_of(model) == "xgboost" else {}
+        settings = {name: repr(value) for name, value in attributes(model).items()}
+        changed = [f"{k}={v}" for k, v in settings.items() if v != repr(usual.get(k))]
+        text = f"{name_of(model)}({', '.join(changed)})"
+    return " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", text).split())
 
 
 def library_of(model: Model) -> str:

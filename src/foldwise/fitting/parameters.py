@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from foldwise.core.errors import FoldwiseError, unknown
 from foldwise.fitting.models import Model, attributes, booster_of, deep_copy, name_of
@@ -46,10 +45,8 @@ def _set(model: Model, path: str, value: Any) -> None:
         step, _, name = name.partition("__")
         own = attributes(owner)
         owner = own[step] if step in own else _parameters(owner).get(step)
-    owners = _inward(model) if name == path else [owner]
-    owner = next((each for each in owners if _has(each, name, value)), None)
-    if owner is None:
-        raise unknown("parameter", path, _all_names(model, nested_first=name != path))
+    if not _has(owner, name, value):
+        raise unknown("parameter", path, _all_names(model))
     if booster_of(owner) == "catboost":
         spellings = next((names for names in _CATBOOST_SPELLINGS if name in names), ())
         name = next((each for each in spellings if each in owner.get_params()), name)
@@ -60,13 +57,6 @@ def _set(model: Model, path: str, value: Any) -> None:
             setattr(owner, name, value)
     except (ValueError, TypeError, AttributeError) as error:
         raise FoldwiseError(f"{name_of(owner)} does not let {name!r} be set: {error}") from error
-
-
-def _inward(model: Model) -> list[Model]:
-    """The model and those inside it that a plain name may mean, such as a pipeline's last step."""
-    if isinstance(model, Pipeline) and model.steps:
-        return [model, *_inward(model.steps[-1][1])]
-    return [model, *(_inward(model.model) if name_of(model) == "Trimmed" else ())]
 
 
 def _has(owner: Model, name: str, value: Any) -> bool:
@@ -84,20 +74,19 @@ def _parameters(model: Model) -> dict[str, Any]:
     """What can be set on the model, with the present values."""
     if booster_of(model) == "catboost":
         return dict.fromkeys(_constructor_names(model.__class__)) | model.get_params()
-    return model.get_params() if hasattr(model, "get_params") else attributes(model)
+    try:
+        return model.get_params()
+    except AttributeError:  # It has none, or it keeps its arguments under other names.
+        return attributes(model)
 
 
-def _all_names(model: Model, nested_first: bool) -> list[str]:
+def _all_names(model: Model) -> list[str]:
     found = _parameters(model)
     names = set(found)
     for name, value in found.items():
         if hasattr(value, "fit") and not isinstance(value, type):
             names.update(f"{name}__{inner}" for inner in _parameters(value))
-    plain = [
-        name for each in _inward(model)[::-1] for name in _parameters(each) if "__" not in name
-    ]
-    paths = sorted(names, key=lambda name: (name.count("__"), name))
-    return list(dict.fromkeys(paths + plain if nested_first else plain + paths))
+    return sorted(names, key=lambda name: (name.count("__"), name))
 
 
 @cache

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from foldwise.core.folds import Folds
 from foldwise.core.rows import Rows
+from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.shortcuts import find_shortcut
 from foldwise.fitting.shortcuts.pipeline import Step, split_pipeline
 from foldwise.fitting.shortcuts.protocol import Shortcut
-from foldwise.fitting.tables import Form
 from foldwise.fitting.weights import WEIGHT
 from foldwise.keys import fingerprint
 

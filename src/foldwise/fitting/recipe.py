@@ -7,20 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from sklearn import config_context
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.rows import Array
 from foldwise.core.table import Table, as_table, take_rows
-from foldwise.fitting.models import (
-    Model,
-    attributes,
-    booster_of,
-    copy_model,
-    deep_copy,
-    name_of,
-    parts,
-)
+from foldwise.fitting.models import Model, copy_model, deep_copy, describe, parts
 from foldwise.fitting.parameters import with_parameters
 from foldwise.fitting.settings import prepared
 from foldwise.keys import freeze
@@ -72,20 +63,7 @@ class Recipe:
 
     def describe(self) -> str:
         """The model, on one line."""
-        model = self.model
-        if booster_of(model) == "catboost" or type(model).__repr__ is object.__repr__:
-            settings = ", ".join(f"{name}={value!r}" for name, value in attributes(model).items())
-            text = f"{name_of(model)}({settings})"
-        elif booster_of(model) == "xgboost":  # Its own repr lists every unset parameter.
-            usual = attributes(type(model)()) if type(model).__module__ == "xgboost.sklearn" else {}
-            changed = (
-                f"{k}={v!r}" for k, v in attributes(model).items() if _differs(v, usual.get(k))
-            )
-            text = f"{name_of(model)}({', '.join(changed)})"
-        else:
-            with config_context(print_changed_only=True):
-                text = repr(model)
-        return " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", text).split())
+        return describe(self.model)
 
     def _with(self, **changes: Any) -> Self:
         """Unlike `dataclasses.replace`, this shares the other fields, which marks siblings."""
@@ -105,10 +83,6 @@ def cut_params(params: Mapping[str, Any] | None, positions: Array, n_rows: int) 
 def is_by_row(name: str, value: Any, n_rows: int) -> bool:
     shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
     return tuple(shape[:1]) == (n_rows,) and not _NOT_BY_ROW.search(name.rpartition("__")[2])
-
-
-def _differs(value: Any, usual: Any) -> bool:
-    return repr(value) != repr(usual)
 
 
 def _snapshot(value: Any) -> Any:

@@ -5,13 +5,11 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.errors import FitError, listing
-from foldwise.core.predictions import Predictions
+from foldwise.core.predictions import METHODS, Predictions
 from foldwise.core.rows import Array
 from foldwise.core.table import Table
 from foldwise.fitting.models import Model, booster_of, deep_copy, last_step
 from foldwise.fitting.training import Coding
-
-METHODS = {"predict": "predict", "proba": "predict_proba", "decision": "decision_function"}
 
 
 def respond(model: Model, coding: Coding | None, X: Table, **options: Any) -> Predictions:

@@ -1,116 +1,77 @@
 """The tables that candidates see, each made once."""
 
-import hashlib
 import math
-import re
 import threading
-from dataclasses import dataclass
+import warnings
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from foldwise.core.rows import Array
-from foldwise.core.table import Table, take_rows, to_pandas
+from foldwise.core.table import Table
 from foldwise.fitting.features import apply_features
+from foldwise.fitting.forms import Form
 from foldwise.fitting.recipe import Features
+from foldwise.keys import fingerprint
 
-# The boosters refuse these in a column's name; an array would hide that until the final fit.
-_REFUSED_IN_NAMES = re.compile(r'[\[\]<>:,"{}]')
-_LARGEST_EXACT = 2**53
-
-
-@dataclass(frozen=True)
-class Form:
-    """The array into which a model would turn a table of plain numbers anyway."""
-
-    dtype: type[np.floating]
-    distinct_columns: bool = False
-    """Whether the model is also blind to constant columns, and to later copies of a column."""
-    keeps_layout: bool = False
-    """Whether the model works in the frame's own precision and memory order, and rounds by them."""
-
-    def apply(self, X: Table) -> Table:
-        """The array, or `X` itself where the array might predict otherwise."""
-        if sparse.issparse(X) or len(X.shape) != 2:
-            return X
-        if self.keeps_layout:
-            is_plain = isinstance(X, pd.DataFrame) and _is_plain_numbers(X)
-            if not is_plain or np.result_type(*set(X.dtypes)) in (np.float16, np.float32):
-                return X
-            return take_rows(X, np.arange(len(X))).to_numpy(self.dtype)
-        if isinstance(X, np.ndarray):
-            # LightGBM reads an array of integers as float32, but a frame as float64.
-            kinds = "f" if self.dtype is np.float64 else "biuf"
-            if type(X) is not np.ndarray or X.dtype.kind not in kinds or _is_too_wide(X):
-                return X
-            array = X if self.dtype is np.float64 else X.astype(self.dtype, copy=False)
-        elif _is_plain_numbers(frame := X if isinstance(X, pd.DataFrame) else to_pandas(X)):
-            array = frame.to_numpy(self.dtype)
-        else:
-            return X
-        return np.ascontiguousarray(_distinct(array) if self.distinct_columns else array)
-
-    def arrange(self, rows: Table, table: Table) -> Table:
-        """Rows cut from `table`, in its memory order if that matters."""
-        is_by_column = self.keeps_layout and isinstance(table, np.ndarray) and np.isfortran(table)
-        return np.asfortranarray(rows) if is_by_column else rows
-
-
-LINEAR = Form(np.float64, keeps_layout=True)
-
-
-def _is_plain_numbers(frame: pd.DataFrame) -> bool:
-    kinds = {dtype.kind if isinstance(dtype, np.dtype) else "?" for dtype in set(frame.dtypes)}
-    names = frame.columns
-    is_named_well = names.inferred_type == "integer" or (
-        names.inferred_type == "string" and not _REFUSED_IN_NAMES.search("".join(names))
-    )
-    if not (kinds <= set("biuf") and names.is_unique and is_named_well and frame.size):
-        return False
-    return not any(_is_too_wide(frame.select_dtypes(kind).to_numpy()) for kind in ("i8", "u8"))
-
-
-def _is_too_wide(array: Array) -> bool:
-    """Whether there are integers that two routes to float32 could round differently."""
-    is_whole = array.dtype.kind in "iu" and array.size > 0
-    return is_whole and max(-int(array.min()), int(array.max())) > _LARGEST_EXACT
-
-
-def _distinct(array: Array) -> Array:
-    firsts: dict[bytes, int] = {}
-    for at, column in enumerate(np.asfortranarray(array).T):
-        if not (np.isfinite(column[0]) and (column == column[0]).all()):
-            firsts.setdefault(hashlib.sha256(column).digest(), at)
-    return array[:, list(firsts.values())] if 0 < len(firsts) < array.shape[1] else array
+_WIDE = 32
 
 
 class Tables:
-    """Keeps the latest `features` table and its forms, so that memory holds one at a time."""
+    """Keeps the latest `features` table and its forms, so that memory holds one at a time.
+
+    `X` itself must not change.
+    """
 
     def __init__(self, X: Table):
         self.X, self.cells = X, math.prod(X.shape)
         self._features: Features = None
+        self._table = X
         self._forms: dict[Form | None, Table] = {}
-        self._lock = threading.Lock()
+        self._code: str | None = None
+        self._digest: str | None = None
+        self._lock = threading.RLock()
+
+    def refresh(self, features: Features) -> Table:
+        """Make the table now, with whatever warnings that gives."""
+        with self._lock:
+            table = apply_features(features, self.X)
+            if table is not self._table:
+                self._table, self._forms, self._digest = table, {}, None
+            self._features, self._code = features, fingerprint(features)
+            return self._table
 
     def get(self, features: Features) -> Table:
-        return self.get_both(features, None)[0]
-
-    def get_both(self, features: Features, form: Form | None) -> tuple[Table, Table]:
-        """The table that `features` gives, and that table in the form."""
         with self._lock:
-            if features is not self._features or not self._forms:
-                self._forms = {None: apply_features(features, self.X)}
-                self._features = features
-            if form is not None and form not in self._forms:
-                self._forms[form] = form.apply(self._forms[None])
-            return self._forms[None], self._forms[form]
+            return self._table if features is self._features else self._remake(features)
 
-    def forget(self) -> None:
+    def digest(self, features: Features) -> str:
+        """The table's fingerprint, as the user's code would make it now."""
+        with self._lock:
+            if features is not self._features or fingerprint(features) != self._code:
+                self._remake(features)
+            self._digest = self._digest or fingerprint(self._table)
+            return self._digest
+
+    def in_form(self, features: Features, form: Form | None) -> tuple[Table, Table]:
+        """The table that `features` gives, and the one to cut folds from."""
+        with self._lock:
+            table = self.get(features)
+            if form not in self._forms:
+                self._forms[form] = _compact(table if form is None else form.apply(table))
+            return table, self._forms[form]
+
+    def forget_forms(self) -> None:
         with self._lock:
             self._forms = {}
 
+    def _remake(self, features: Features) -> Table:
+        with warnings.catch_warnings(action="ignore"):  # They were shown when it was checked.
+            return self.refresh(features)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.X,)
+
+
+def _compact(table: Table) -> Table:
+    """`read_csv` keeps each column apart, which makes picking rows slow; a copy joins them."""
+    return table.copy() if isinstance(table, pd.DataFrame) and table.shape[1] > _WIDE else table

@@ -55,7 +55,7 @@ class Work:
         return task.fold, results
 
     def _fold(self, candidate: Candidate, task: Task, tables: Tables) -> Fold:
-        original, table = tables.get_both(candidate.recipe.features, candidate.form)
+        original, table = tables.in_form(candidate.recipe.features, candidate.form)
         train, test = self.folds[task.fold]
         sample = Sample.of(candidate.recipe, table, self.rows, train, self.seed)
         if candidate.form and table is not original:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from foldwise.core.table import Table
+from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model
 from foldwise.fitting.parameters import CATBOOST_SIZES
 from foldwise.fitting.shortcuts.protocol import (
@@ -17,7 +18,6 @@ from foldwise.fitting.shortcuts.protocol import (
     boosted_answers,
     is_exactly,
 )
-from foldwise.fitting.tables import Form
 
 _FIXES_THE_RATE = ("learning_rate", "eta", "l2_leaf_reg", "reg_lambda")
 _KNOWN = frozenset(

@@ -9,6 +9,7 @@ from scipy.special import expit, softmax
 
 from foldwise.core.rows import Array
 from foldwise.core.table import Table
+from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model, attributes
 from foldwise.fitting.shortcuts.protocol import (
     Answers,
@@ -19,7 +20,6 @@ from foldwise.fitting.shortcuts.protocol import (
     boosted_answers,
     is_exactly,
 )
-from foldwise.fitting.tables import Form
 from foldwise.fitting.training import Coding, targets, train
 
 _WRAPPERS = ("n_estimators", "importance_type", "class_weight")

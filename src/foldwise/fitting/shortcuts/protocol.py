@@ -9,9 +9,9 @@ import numpy as np
 from foldwise.core.predictions import Predictions
 from foldwise.core.rows import Array
 from foldwise.core.table import Table
+from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model, attributes, deep_copy
 from foldwise.fitting.responses import checked, one_thread, respond
-from foldwise.fitting.tables import Form
 from foldwise.fitting.training import Coding, Sample, train
 from foldwise.keys import fingerprint
 

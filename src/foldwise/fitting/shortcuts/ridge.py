@@ -8,10 +8,10 @@ from sklearn.utils import check_array
 
 from foldwise.core.predictions import Predictions
 from foldwise.core.rows import Array
+from foldwise.fitting.forms import LINEAR, Form
 from foldwise.fitting.models import Model
 from foldwise.fitting.responses import checked
 from foldwise.fitting.shortcuts.protocol import Fold, InexactError, Shortcut, all_but, is_exactly
-from foldwise.fitting.tables import LINEAR, Form
 
 # Rounding errors grow with the condition number: here to about 1e-7 at the worst.
 _WORST_CONDITION = 1e9

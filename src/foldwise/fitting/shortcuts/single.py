@@ -5,10 +5,10 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from foldwise.core.predictions import Predictions
+from foldwise.fitting.forms import LINEAR, Form
 from foldwise.fitting.models import Model, attributes, name_of
 from foldwise.fitting.responses import checked
 from foldwise.fitting.shortcuts.protocol import Fold, Shortcut, is_exactly
-from foldwise.fitting.tables import LINEAR, Form
 from foldwise.fitting.training import train
 
 _FORMS = {

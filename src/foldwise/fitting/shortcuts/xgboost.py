@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.core.table import Table
+from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model, attributes
 from foldwise.fitting.shortcuts.protocol import (
     Answers,
@@ -17,7 +18,6 @@ from foldwise.fitting.shortcuts.protocol import (
     boosted_answers,
     is_exactly,
 )
-from foldwise.fitting.tables import Form
 from foldwise.fitting.training import Coding, targets, train
 
 _BLIND_TO_COLUMNS = frozenset(

@@ -1,0 +1,27 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from foldwise.fitting.forms import Form
+
+
+def test_constant_and_repeated_columns_go_and_the_first_copy_stays():
+    X = pd.DataFrame({"one": 1, "b": [1, 2], "gap": [1, np.nan], "c": [2, 1], "again": [1.0, 2.0]})
+    expected = X[["b", "gap", "c"]].to_numpy("float32")
+    np.testing.assert_array_equal(Form(np.float32, True).apply(X), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pd.DataFrame({"a": pd.Categorical([1, 2])}),
+        pd.DataFrame({"a": ["1", "2"]}),
+        pd.DataFrame({"a": [1, 2**60]}),
+        pd.DataFrame({"a<b": [1, 2]}),
+        pd.DataFrame({"a": [1, 2], 0: [1, 2]}),
+        pd.DataFrame([[1, 2]], columns=["a", "a"]),
+        np.eye(2, dtype=int),
+    ],
+)
+def test_a_table_that_an_array_might_misrepresent_is_kept(X):
+    assert Form(np.float64).apply(X) is X

@@ -9,6 +9,9 @@ import numpy as np
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.rows import Array
 
+METHODS = {"predict": "predict", "proba": "predict_proba", "decision": "decision_function"}
+"""The model's method behind each field of `Predictions`."""
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:

@@ -10,13 +10,12 @@ import sklearn
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.core.predictions import Predictions
+from foldwise.core.predictions import METHODS, Predictions
 from foldwise.core.rows import Array
 from foldwise.core.table import Table, take_rows
 from foldwise.scoring.metric import Metric
 from foldwise.scoring.slots import Slots
 
-METHODS = {"predict": "predict", "proba": "predict_proba", "decision": "decision_function"}
 
 _CALLS = 1000
 """About how often the jackknife may call the scorer for one candidate."""

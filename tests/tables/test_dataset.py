@@ -178,7 +178,8 @@ def test_new_rows_take_the_training_kinds_and_keep_their_ids(save):
     train = save("id,code,day,y\n1,a,13/01/2024,1\n2,b,14/01/2024,2\n3,7,15/01/2024,3\n")
     training = read_dataset(train, Dialect(), Roles("y", drop=("id",)))
     new = save("Day,CODE,ID\n01/02/2024,7,007\n02/02/2024,8,NA\n", "new.csv")
-    rows, ids = read_new_rows(new, Dialect(), training, ())
+    with pytest.warns(FoldwiseWarning, match="1 of 2 rows have a category .* in 'code'"):
+        rows, ids = read_new_rows(new, Dialect(), training, ())
     assert rows.to_dict("list") == {
         "code": ["7", "8"],
         "day": [pd.Timestamp("2024-02-01"), pd.Timestamp("2024-02-02")],

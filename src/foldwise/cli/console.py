@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import click
 
-from foldwise.cli.wording import in_flags
+from foldwise.cli.wording import in_flags, result_text
 from foldwise.core.errors import FoldwiseError, FoldwiseWarning
 
 _UNMET, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
@@ -29,7 +29,7 @@ class Answer:
 
     @classmethod
     def of(cls, result: Any, unmet: str | None = None) -> Self:
-        return cls(in_flags(str(result)), result.to_dict(), unmet)
+        return cls(result_text(result), result.to_dict(), unmet)
 
 
 def say(message: str) -> None:

@@ -1,6 +1,5 @@
 """The stock models: pipelines that prepare text, dates and missing values inside each fold."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -14,8 +13,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 import foldwise as fw
-from foldwise.core.errors import FoldwiseError, require, unknown
+from foldwise.core.errors import FoldwiseError, require
 from foldwise.core.rows import Array
+from foldwise.fitting.parameters import with_parameters
 
 DEFAULT_SET = ("linear", "forest", "booster", "constant")
 _MOST_ONE_HOT = 50
@@ -121,14 +121,9 @@ def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task:
         raise FoldwiseError(f"The stock model {name!r} is not for {task}; try 'linear'.")
     is_core = stock.module.startswith("sklearn")
     module = import_module(stock.module) if is_core else require(stock.module, stock.module)
-    make = getattr(module, class_name)
-    # The boosters accept any keyword, so a typo would pass unseen. CatBoost lists no defaults.
-    valid = sorted({"trim", *make().get_params(), *inspect.signature(make).parameters} - {"kwargs"})
-    for parameter in parameters:
-        if parameter not in valid:
-            raise unknown(f"{name} parameter", parameter, valid)
-    steps = [("prepare", stock.prepare(X))] if stock.prepare else []
-    settings = {**stock.defaults, **parameters}
+    settings = dict(parameters)
     trim = settings.pop("trim", None)
-    pipeline = Pipeline([*steps, ("model", make(**settings))])
+    model = with_parameters(getattr(module, class_name)(**stock.defaults), settings)
+    steps = [("prepare", stock.prepare(X))] if stock.prepare else []
+    pipeline = Pipeline([*steps, ("model", model)])
     return pipeline if trim is None else fw.Trimmed(pipeline, fraction=trim)

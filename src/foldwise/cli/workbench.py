@@ -3,11 +3,12 @@
 import io
 from collections.abc import Sequence
 from contextlib import redirect_stderr
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import foldwise as fw
+from foldwise.cli.parameters import parameter_path
 from foldwise.cli.source import Source, source_of
 from foldwise.cli.specs import Spec, parse_specs
 from foldwise.core.errors import FitError, FoldwiseError, StoreError, notice
@@ -23,6 +24,8 @@ class Workbench:
     source: Source
     dataset: Dataset
     study: "fw.Study"
+    models: dict[str, Any] = field(default_factory=dict)
+    """Those that were built so far, by name."""
 
     @classmethod
     def resume(
@@ -33,7 +36,16 @@ class Workbench:
             return cls(source, dataset, source.study(dataset, path, jobs))
 
     def build(self, spec: Spec, columns: list[str]) -> Any:
-        return spec.build(self.dataset.values[columns], self.study.task)
+        self.models[spec.name] = spec.build(self.dataset.values[columns], self.study.task)
+        return self.models[spec.name]
+
+    def by_path(self, values: dict[str, Any]) -> dict[str, Any]:
+        """A sweep's values under the names that the swept model knows."""
+        model = next(iter(self.models.values()))
+        paths = {parameter_path(model, name, each[0]): each for name, each in values.items()}
+        if taken := sorted(paths.keys() & {"self", "name", "scoring", "ignore", "race"}):
+            raise FoldwiseError(f"A sweep cannot vary {taken[0]!r}. For a flag, write two dashes.")
+        return paths
 
     def add(self, specs: Sequence[Spec]) -> dict[str, str]:
         """Fit the models, and give the error of each that failed. If all do, that is an error."""

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.core.errors import FoldwiseError, listing, notice
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed)$|^id[\W_])|[a-z](Id|ID)$")
 _LEAST_ROWS = 10
@@ -29,16 +29,21 @@ def looks_like_id(cells: pd.Series) -> bool:
 
 def copies_target(column: pd.Series, target: pd.Series) -> bool:
     """Whether the column ranks the rows as the target does, or spells its classes another way."""
-    known = column.notna()
-    column, target = column[known], target[known]
-    if len(column) < _LEAST_ROWS or target.nunique() < 2 or column.nunique() < 2:
+    known = column.notna().to_numpy()
+    values, targets = column.to_numpy()[known], target.to_numpy()[known]
+    (codes, distinct), (classes, labels) = pd.factorize(values), pd.factorize(targets)
+    if (
+        len(values) < _LEAST_ROWS
+        or min(len(labels), len(distinct)) < 2
+        or len(labels) > 20 * len(distinct)
+    ):
         return False
-    if column.dtype.kind in "if" and target.dtype.kind in "if":
-        agreement = np.corrcoef(column.rank(), target.rank())[0, 1]
-        if abs(agreement) > _COPY_CORRELATION:
+    if values.dtype.kind in "if" and targets.dtype.kind in "if":
+        ranks = [pd.Series(each).rank() for each in (values, targets)]
+        if abs(np.corrcoef(*ranks)[0, 1]) > _COPY_CORRELATION:
             return True
-    repeated = 2 * column.nunique() <= len(column)
-    return repeated and bool((target.groupby(column.to_numpy()).nunique() == 1).all())
+    one_class_each = len(pd.unique(codes * len(labels) + classes)) == len(distinct)
+    return one_class_each and 2 * len(distinct) <= len(values)
 
 
 def spelled_twice(labels: pd.Series) -> list[str]:
@@ -67,4 +72,15 @@ def check_no_total(target: pd.Series) -> None:
         raise FoldwiseError(
             f"Line {target.index[-1]} looks like a row of totals: its {target.name!r} is the sum "
             "of all those above. Delete that line."
+        )
+
+
+def notice_unseen(new: pd.DataFrame, training: pd.DataFrame) -> None:
+    """Many unseen categories betray another spelling or encoding."""
+    texts = [name for name in new if new[name].dtype.kind == "O"]
+    unseen = pd.DataFrame({n: new[n].notna() & ~new[n].isin(training[n]) for n in texts})
+    if rows := unseen.any(axis=1).sum():
+        notice(
+            f"{rows:,} of {len(new):,} rows have a category that the training file lacks, in "
+            f"{listing(name for name in texts if unseen[name].any())}."
         )

@@ -14,7 +14,7 @@ from foldwise.tables.cells import (
     naming,
     read_cells,
 )
-from foldwise.tables.checks import check_labels, check_no_total, looks_like_id
+from foldwise.tables.checks import check_labels, check_no_total, looks_like_id, notice_unseen
 from foldwise.tables.columns import VERBATIM, Kind, read_columns
 from foldwise.tables.formats import Dialect
 
@@ -158,6 +158,7 @@ def read_new_rows(
         features = cells[[find_column(name, names) for name in training.features]]
         features = features.set_axis(training.features, axis=1)
         values, _ = read_columns(features, dialect, training.kinds)
+        notice_unseen(values, training.values)
         ids = ids or [name for name in training.ids if matching_columns(name, names)][:1]
         return values, cells[find_columns(ids, names)]
 

@@ -34,14 +34,17 @@ def test_trim(study, cli):
     answer = cli("add s robust=ridge:trim=0.05 --jobs 1 --json")
     assert answer["comparison"]["verdict"] == "better"
     assert cli("compare s robust ridge --json")["difference"] != 0
+    sweep = cli("sweep s robust alpha=1,9999 trim=0,0.02 --jobs 1 --json")
+    assert sweep["best"]["alpha"] == 1
 
 
 def test_a_sweep_is_kept_and_can_be_looked_at_later(study, cli):
     sweep = cli("sweep s ridge alpha=1..10000:log5 --keep tuned --plot a.png --jobs 1 --json")
     assert sweep["best"]["alpha"] <= 10
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
-    [label] = fw.Study.open("s").sweeps
-    assert cli(f"sweep s '{label}' --json")["best"] == sweep["best"]
+    assert cli("sweep s 'ridge: alpha' --json")["best"] == sweep["best"]
+    assert cli("compare s 'ridge: alpha = 10000' ridge --json")["verdict"] == "worse"
+    assert "model__" not in cli("leaderboard s").stdout
     look = cli("look s tuned --json")
     assert cli("look s tuned --json") == look
     assert len(fw.Study.open("s").holdout.looks) == look["number"] == 1
@@ -53,7 +56,6 @@ def test_a_sweep_is_kept_and_can_be_looked_at_later(study, cli):
         ("ridge alfa=1,2", "Did you mean 'alpha'"),
         ("rigde alpha=1,2", "Did you mean 'ridge'"),
         ("ridge", "give values"),
-        ("ridge scoring=r2", "two dashes"),
         ("ridge alpha=1,2 --keep ridge", "new name"),
         ("ridge alpha=1,2 --plot s", "would overwrite"),
     ],

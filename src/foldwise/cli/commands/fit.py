@@ -12,6 +12,7 @@ from foldwise.cli.console import Answer, command, say
 from foldwise.cli.gate import Gate
 from foldwise.cli.outputs import check_picture, save_plot
 from foldwise.cli.values import assignments, parse_values
+from foldwise.cli.wording import full_name, result_text, without_prefix
 from foldwise.core.errors import FoldwiseError, unknown
 
 
@@ -98,14 +99,14 @@ def sweep(
 
     values = {parameter: parse_values(text) for parameter, text in assignments(ranges).items()}
     study = fw.Study.open(path)
+    name = full_name(study, name)
     check_study_output(plot, study, path, refit["data"])
     check_picture(plot)
     if keep and has_spec(study, keep):
         raise FoldwiseError(f"--keep {keep!r} would replace that model. Choose a new name.")
-    if own := sorted(values.keys() & {"self", "name", "scoring", "ignore", "race"}):
-        raise FoldwiseError(f"A sweep cannot vary {own[0]!r}. For a flag, write two dashes.")
     if values:
-        study = reopen(study, path, [name], **refit).study
+        bench = reopen(study, path, [name], **refit)
+        study, values = bench.study, bench.by_path(values)
         result = study.sweep(name, scoring=scoring, ignore=ignore, race=race, **values)
     elif scoring or ignore is not None or race:
         raise FoldwiseError("--scoring, --ignore and --race need the sweep's PARAMETER=VALUES.")
@@ -120,7 +121,7 @@ def sweep(
     if plot:
         save_plot(result, plot)
         say(f"Wrote {plot}.")
-    return Answer.of(result)
+    return Answer(result_text(result), without_prefix(result.to_dict()))
 
 
 @command
@@ -138,5 +139,6 @@ def look(path: Path, name: str, baseline: str | None, **refit: Any) -> Answer:
     from foldwise.cli.workbench import reopen
 
     stored = fw.Study.open(path)
+    name, baseline = full_name(stored, name), baseline and full_name(stored, baseline)
     study = reopen(stored, path, [name, baseline or stored.baseline or name], **refit).study
     return Answer.of(study.holdout.look(name, baseline))

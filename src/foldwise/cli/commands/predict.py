@@ -9,6 +9,7 @@ import click
 import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command
+from foldwise.cli.wording import full_name
 from foldwise.core.errors import FoldwiseError
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ def predict(
     check_study_output(out, stored, path, file, data, *(spec.file for spec in parse_specs(specs)))
     if proba and stored.classes is None:
         raise FoldwiseError("--proba is for classes, and this study predicts numbers.")
+    name = full_name(stored, name)
     bench = reopen(stored, path, [name], specs, data, jobs)
     shared = replace(bench.source.dialect, sep=None, skip_rows=0, sheet=None)
     dialect = replace(shared, **given(settings, Dialect))

@@ -8,6 +8,7 @@ import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command
 from foldwise.cli.gate import Gate
+from foldwise.cli.wording import full_name
 
 
 @command
@@ -36,7 +37,8 @@ def compare(
     """
     gate = Gate(require, margin)
     study = fw.Study.open(path)
-    comparison = study.compare(challenger, baseline, margin=margin, scoring=scoring, ignore=ignore)
+    pair = full_name(study, challenger), baseline and full_name(study, baseline)
+    comparison = study.compare(*pair, margin=margin, scoring=scoring, ignore=ignore)
     return Answer.of(comparison, gate.unmet({challenger: comparison}))
 
 
@@ -60,6 +62,7 @@ def leaderboard(
       foldwise leaderboard houses.study --scoring neg_mean_absolute_error
     """
     study = fw.Study.open(path)
+    baseline = baseline and full_name(study, baseline)
     return Answer.of(study.leaderboard(baseline, margin=margin, scoring=scoring, ignore=ignore))
 
 
@@ -88,6 +91,7 @@ def outliers(
     from foldwise.cli.workbench import with_data_if_there
 
     study = with_data_if_there(path, data)
+    names = tuple(full_name(study, name) for name in names)
     return Answer.of(study.outliers(*names, fraction=fraction, threshold=threshold))
 
 

@@ -3,13 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
-
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA, Estimate, estimate
-from foldwise.inference.joint import JointNoise, pairs, tests_against, tests_among, thin
-
-_MOST_RIVALS = 600
+from foldwise.inference.joint import luck, pairs, tests_against, tests_among
 
 
 class Family:
@@ -50,25 +46,14 @@ class Family:
         return left
 
     def expected_score(self, winner: int) -> float:
-        """The winner's score, less what being picked from its close rivals adds on average."""
-        best = self._evidence[winner]
-        behind = [i for i, each in enumerate(self._evidence) if each.score <= best.score]
-        close = [self._evidence[i] for i in self._not_beaten_by(winner, behind) if i != winner]
-        if not close:
+        """The winner's score, less what being picked from its close rivals adds."""
+        best, scores = self._evidence[winner], [each.score for each in self._evidence]
+        behind = [i for i, score in enumerate(scores) if score <= best.score and i != winner]
+        if not behind:
             return best.score
-        rivals = thin(close, _MOST_RIVALS)
-        noise = JointNoise(self._design, rivals, best).draws
-        noise -= noise.mean(axis=0)
-        scores = np.array([each.score for each in [best, *rivals]])
-        scores -= scores.mean()
-        seen, expected = scores @ scores, np.mean(np.sum(noise**2, axis=0))
-        if not expected:
-            return best.score
-        # The scores' spread is noise as far as noise can explain it, and real beyond that.
-        noise *= np.sqrt(min(1, seen / expected))
-        real = scores * np.sqrt(1 - expected / seen) if seen > expected else 0 * scores
-        picked = np.argmax(real[:, np.newaxis] + noise, axis=0)
-        return best.score - max(0.0, float(noise[picked, np.arange(len(picked))].mean()))
+        # Close to the runner-up: judged by a lucky winner, only other lucky ones would be close.
+        close = self._not_beaten_by(max(behind, key=scores.__getitem__), behind)
+        return best.score - luck(self._design, best, [self._evidence[i] for i in close])
 
     def _not_beaten_by(self, rival: int, among: Sequence[int]) -> list[int]:
         tests = self._tests_with(rival)

@@ -15,7 +15,7 @@ _MOST_AGAINST_ONE = 600
 _MOST_IN_PAIRS = 150
 
 
-class JointNoise:
+class _JointNoise:
     """Normal draws of how far each candidate's lead over `reference` might be from its true one."""
 
     def __init__(self, design: Design, others: Sequence[Evidence], reference: Evidence) -> None:
@@ -46,8 +46,8 @@ def tests_against(design: Design, others: Sequence[Evidence], reference: Evidenc
     """How many separate tests it is worth to compare each of `others` with `reference`."""
     if len(others) < 2:
         return len(others)
-    sample = thin(others, _MOST_AGAINST_ONE)
-    largest = JointNoise(design, sample, reference).largest_t(0)
+    sample = _thin(others, _MOST_AGAINST_ONE)
+    largest = _JointNoise(design, sample, reference).largest_t(0)
     return _worth(largest, len(sample)) * len(others) / len(sample)
 
 
@@ -55,10 +55,29 @@ def tests_among(design: Design, evidence: Sequence[Evidence]) -> float:
     """How many separate tests it is worth to compare all pairs."""
     if len(evidence) < 3:
         return pairs(len(evidence))
-    sample = thin(evidence, _MOST_IN_PAIRS)
-    joint = JointNoise(design, sample[1:], sample[0])
+    sample = _thin(evidence, _MOST_IN_PAIRS)
+    joint = _JointNoise(design, sample[1:], sample[0])
     largest = np.max([joint.largest_t(first) for first in range(len(sample) - 1)], axis=0)
     return _worth(largest, pairs(len(sample))) * pairs(len(evidence)) / pairs(len(sample))
+
+
+def luck(design: Design, winner: Evidence, rivals: Sequence[Evidence]) -> float:
+    """The part of the winner's lead over the mean of the field that noise accounts for.
+
+    That is the share of the field's spread that noise explains (James and Stein 1961), which
+    selection does not bias. It fades to nothing for a lead that no field of equals would produce.
+    """
+    rivals = _thin(rivals, _MOST_AGAINST_ONE)
+    leads = np.array([each.score - winner.score for each in [winner, *rivals]])
+    leads -= leads.mean()
+    noise = _JointNoise(design, rivals, winner).draws
+    noise -= noise.mean(axis=0)
+    spreads = noise.std(axis=1)
+    if leads[0] <= 0 or not spreads[0]:
+        return 0.0
+    luckiest = (noise[spreads > 0] / spreads[spreads > 0, np.newaxis]).max(axis=0)
+    chance = np.mean(luckiest >= leads[0] / spreads[0])
+    return float(leads[0] * min(1, (spreads @ spreads) / (leads @ leads)) * min(1, chance / ALPHA))
 
 
 def _worth(largest: Array, count: int) -> float:
@@ -72,7 +91,7 @@ def pairs(count: int) -> int:
     return count * (count - 1) // 2
 
 
-def thin(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
+def _thin(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
     """At most so many, spread evenly by score, in an order that does not depend on the given."""
     ranked = sorted(evidence, key=_rank)
     places = np.linspace(0, len(ranked) - 1, min(most, len(ranked)))

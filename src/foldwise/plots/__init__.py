@@ -1,0 +1,5 @@
+"""Plots of plain arrays. Nothing here knows of results; `results.drawing` joins the two.
+
+Each plot is a function that takes an Axes. `canvas` has what they share: colours, new figures and
+headings. Users' words go through `text`, so that they stay text.
+"""

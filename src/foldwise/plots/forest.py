@@ -1,0 +1,148 @@
+"""A row for each name: a point and its interval."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from foldwise.core.rows import Array
+from foldwise.plots.canvas import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    MOST_VECTOR_POINTS,
+    ORANGE,
+    RED,
+    dress,
+    heading,
+    inches_of,
+)
+from foldwise.plots.estimates import Estimates
+from foldwise.plots.text import SIZE, name_ticks
+
+_MOST_NAMED = 20
+_ROWS_FOR_THE_REST = 5
+_ROW_INCHES, _FRAME_INCHES = 0.32, 1.5
+
+
+@dataclass(frozen=True)
+class Mark:
+    """How a kind of row looks, and what the key calls it."""
+
+    label: str
+    colour: str
+    marker: str
+    size: float = 6
+    is_always_named: bool = False
+
+
+PLAIN = Mark("", BLUE, "o")
+CONTENDER = Mark("could be the best", BLUE, "o")
+RULED_OUT = Mark("ruled out", GREY, "s", 5)
+BASELINE = Mark("baseline", INK, "D", is_always_named=True)
+CONTENDING_BASELINE = Mark("baseline, could be the best", BLUE, "D", is_always_named=True)
+BEST = Mark("best", RED, "*", 13, is_always_named=True)
+AS_GOOD = Mark("about as good", BLUE, "o")
+VALIDATION = Mark("", BLUE, "o")
+HOLDOUT = Mark("", ORANGE, "s")
+
+
+def forest_height(n_rows: int) -> float:
+    return _FRAME_INCHES + _ROW_INCHES * np.clip(n_rows, 2, _MOST_NAMED + _ROWS_FOR_THE_REST)
+
+
+def forest(
+    ax: Axes,
+    names: Sequence[str],
+    estimates: Estimates,
+    marks: Sequence[Mark],
+    *,
+    title: str,
+    x_name: str,
+    y_name: str = "",
+    notes: Sequence[str] = (),
+    margin: float | None = None,
+    from_zero: bool = True,
+) -> None:
+    """Rows run down in the order given. In a long list the later ones are thin and unnamed.
+
+    `notes` has a word for each row, which is shown where a row has no value.
+    """
+    y, is_named = name_rows(ax, names, [mark.is_always_named for mark in marks])
+    guides = [0.0, -(margin or 0), margin or 0] if from_zero else []
+    left, right = estimates.limits(*guides)
+    if from_zero:
+        ax.axvline(0, color=INK, linewidth=0.9, zorder=1.5)
+    if margin:
+        ax.axvspan(-margin, margin, color=FAINT, zorder=0, label="margin")
+    for mark in dict.fromkeys(marks):
+        chosen = np.array([each == mark for each in marks]) & ~np.isnan(estimates.value)
+        if chosen.any():
+            _draw_rows(ax, y[chosen], estimates[chosen], mark, is_named[chosen], (left, right))
+    for row in np.flatnonzero(is_named & ~np.isnan(estimates.value)):
+        if not left <= (value := estimates.value[row]) <= right:
+            _write(ax, y[row], f"{value:+,.3g}", is_right=value > right)
+    for row in np.flatnonzero(is_named & np.isnan(estimates.value)) if notes else ():
+        _write(ax, y[row], notes[row])
+    ax.set_xlim(left, right)
+    ax.locator_params(axis="x", nbins=max(3, int(0.8 * inches_of(ax)[0])))
+    dress(ax, x_name, y_name, grid="x")
+    heading(ax, title, share=0.6)
+
+
+def name_rows(ax: Axes, names: Sequence[str], needed: Sequence[bool]) -> tuple[Array, Array]:
+    """Label the y axis. Returns each row's place, and whether there was room for its name."""
+    width, height = inches_of(ax)
+    room = max(4, int((height - 1) / 0.19))
+    is_named = np.ones(len(names), dtype=bool)
+    if len(names) > min(room, _MOST_NAMED + _ROWS_FOR_THE_REST):
+        is_named[np.clip(room - _ROWS_FOR_THE_REST, 2, _MOST_NAMED) :] = False
+        is_named |= np.array(needed)
+    heights = np.where(is_named, 1, _ROWS_FOR_THE_REST / max(_ROWS_FOR_THE_REST, (~is_named).sum()))
+    y = np.cumsum(heights) - heights / 2 - 0.5
+    places, labels = list(y[is_named]), [names[row] for row in np.flatnonzero(is_named)]
+    for run in np.split(np.arange(len(names)), np.flatnonzero(np.diff(is_named)) + 1):
+        if not is_named[run[0]] and heights[run].sum() >= 0.8:
+            places.append(y[run].mean())
+            labels.append(f"({len(run):,} more)")
+    lines = 2 if (height - 1) / heights.sum() >= 0.29 else 1
+    name_ticks(ax.yaxis, places, labels, 0.38 * width, lines)
+    ax.set_ylim(heights.sum() - 0.3, -0.7)
+    ax.tick_params(axis="y", length=0)
+    return y, is_named
+
+
+def _draw_rows(
+    ax: Axes, y: Array, rows: Estimates, mark: Mark, is_named: Array, limits: tuple[float, float]
+) -> None:
+    look = {"color": mark.colour, "rasterized": len(y) > MOST_VECTOR_POINTS, "zorder": 3}
+    low, high = np.clip(rows.low, *limits), np.clip(rows.high, *limits)
+    x = np.clip(rows.value, *limits)
+    inside = x == rows.value
+    drawn = inside & (low < high)
+    widths, is_endless = np.where(is_named, 2, 0.4), np.isinf(rows.high - rows.low)
+    styles = np.where(is_endless, "dotted", "solid")[drawn].tolist() or "solid"
+    ax.hlines(
+        y[drawn], low[drawn], high[drawn], linewidths=widths[drawn], linestyles=styles, **look
+    )
+    sizes = np.where(is_named, mark.size, 1.5) ** 2
+    ax.scatter(x[inside], y[inside], sizes[inside], marker=mark.marker, label=mark.label, **look)
+    for arrow, beyond in (("<", rows.value < x), (">", rows.value > x)):
+        if beyond.any():
+            ax.scatter(x[beyond], y[beyond], sizes[beyond] * 2, marker=arrow, clip_on=False, **look)
+
+
+def _write(ax: Axes, y: float, text: str, is_right: bool = False) -> None:
+    ax.annotate(
+        text,
+        (float(is_right), y),
+        xycoords=ax.get_yaxis_transform(),
+        xytext=(-8 if is_right else 8, 0),
+        textcoords="offset points",
+        ha="right" if is_right else "left",
+        va="center",
+        fontsize=SIZE - 1,
+        bbox={"facecolor": ax.get_facecolor(), "linewidth": 0, "pad": 1},
+    )

@@ -38,19 +38,19 @@ def demo(out: Path) -> Answer:
 
 def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
     """Each step's key, heading and result."""
+    import pandas as pd
     from sklearn.ensemble import GradientBoostingRegressor
     from sklearn.neighbors import KNeighborsRegressor
 
     X, y, _, _ = fw.datasets.noisy_sine()
-    study = fw.Study(X, y, repeats=5)
+    study = fw.Study(pd.DataFrame(X, columns=["x"]), y, repeats=5)
     say(f"A sine wave with noise and a few wild values.\n{study}")
-    booster = GradientBoostingRegressor(n_estimators=150, max_depth=3)
-    study.add("booster", booster)
+    study.add("booster", GradientBoostingRegressor())
     study.add("neighbours", KNeighborsRegressor(n_neighbors=20))
     comparison = study.compare("neighbours")
     yield "comparison", "Is another model really better than the booster?", comparison
 
-    sweep = study.sweep("booster", n_estimators=range(20, 151, 2))
+    sweep = study.sweep("booster", n_estimators=range(20, 101, 2))
     study.keep("tuned", sweep)
     save_plot(sweep, out / "sweep.png")
     sweep.animate(out / "trees.gif", frames=20)
@@ -60,8 +60,9 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
     save_plot(outliers, out / "outliers.png")
     yield "outliers", "Which rows does the booster miss worst?", outliers
 
-    study.add("trimmed", fw.Trimmed(booster, fraction=0.05))
-    yield "trimming", "Does it help to train without such rows?", study.compare("trimmed")
+    study.add("trimmed", fw.Trimmed(GradientBoostingRegressor(**sweep.best), fraction=0.05, cv=3))
+    comparison = study.compare("trimmed", "tuned")
+    yield "trimming", "Does it help to train without such rows?", comparison
 
     leaderboard = study.leaderboard()
     save_plot(leaderboard, out / "leaderboard.png")

@@ -24,3 +24,18 @@ def data_dir():
     if not folder:
         pytest.skip("set FOLDWISE_DATA to the folder that holds the public tables")
     return Path(folder)
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """Lists the (key, fold) of every fit that studies ask for from now on."""
+    from foldwise.fitting import Fitter
+
+    asked, run = [], Fitter.run
+
+    def listing(self, recipes, folds, todo, progress=None):
+        asked.extend((key, fold) for key in todo for fold in todo[key])
+        return run(self, recipes, folds, todo, progress)
+
+    monkeypatch.setattr(Fitter, "run", listing)
+    return asked

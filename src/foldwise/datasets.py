@@ -6,7 +6,7 @@ from foldwise.core.rows import Array
 
 
 def noisy_sine() -> tuple[Array, Array, Array, Array]:
-    """A sine wave with noise and outliers: `(X_train, y_train, X_test, y_test)`, 1,000 rows each."""
+    """A sine wave with noise and outliers: `(X_train, y_train, X_test, y_test)`, 1,000 a side."""
     random = np.random.RandomState(3)
     x = random.random_sample(2000) * 8 * 3.1415
     y = np.sin(x) + random.normal(scale=0.3, size=2000)

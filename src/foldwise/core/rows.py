@@ -24,6 +24,8 @@ class Rows:
     time: Array | None = None
     """Numbers or `datetime64`, in the rows' order, which need not be sorted."""
     weights: Array | None = None
+    is_series: bool = False
+    """Whether the user gave the target as a pandas Series, which their own models may rely on."""
 
     def __len__(self) -> int:
         return len(self.target)

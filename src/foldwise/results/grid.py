@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -101,7 +101,7 @@ class Grid:
         axes = tuple(
             Axis(name, tuple(map(from_text, texts))) for name, texts in stored["axes"].items()
         )
-        return cls(**stored | {"axes": axes, "keys": tuple(stored["keys"])})
+        return replace(cls(**stored), axes=axes, keys=tuple(stored["keys"]))
 
 
 def settings_of(axes: Iterable[Axis]) -> list[Setting]:

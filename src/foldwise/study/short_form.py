@@ -27,7 +27,8 @@ def compare(
     if len(tasks) > 1:
         raise FoldwiseError("One model is a classifier and the other a regressor. Give two alike.")
     task = study_options.pop("task", None) or next(iter(tasks), None)
-    study = Study(X, y, task=task, **{"holdout": None} | study_options)
+    study_options.setdefault("holdout", None)
+    study = Study(X, y, task=task, **study_options)
     # A fault in the second model should not cost the wait for the first.
     study._workshop.check(Recipe(challenger))
     study.add("baseline", baseline).add("challenger", challenger)

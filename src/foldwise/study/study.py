@@ -293,7 +293,7 @@ class Study:
         """One score a fold, as `cross_val_score` gives on `folds`."""
         archive, candidate = self._archive, self._catalog().get(name)
         mask = resolve_mask(archive, read_ignore(ignore, archive.record), [candidate])
-        return archive.view(scoring, mask and mask.rows).scores(candidate)
+        return archive.view(scoring, mask.rows if mask else None).scores(candidate)
 
     def predictions(self, name: str) -> pd.Series | pd.DataFrame:
         """Out-of-fold predictions averaged over the repeats; NaN for rows never tested."""

@@ -62,7 +62,8 @@ def _keep(store: Store, grid: Grid) -> Grid:
 
 def _race(workshop: Workshop, running: list[str], metric: Metric) -> dict[str, int]:
     """After how many repeats each value that is clearly out was stopped."""
-    archive, stopped = workshop.archive, {}
+    archive = workshop.archive
+    stopped: dict[str, int] = {}
     rows, repeats = archive.record.rows, archive.record.folds.repeats
     for repeat in range(1, repeats):
         folds = archive.record.folds.first_repeats(repeat)

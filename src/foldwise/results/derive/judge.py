@@ -46,9 +46,9 @@ class Judge:
     ) -> None:
         self.archive, self.catalog, self.margin = archive, catalog, margin
         self._anchor, self._mask = anchor, mask
-        self.view = archive.view(scoring, mask and mask.rows)
+        self.view = archive.view(scoring, mask.rows if mask else None)
         self.ignored = 0 if mask is None else int(mask.rows.sum())
-        self.on_all_rows = mask and Judge(archive, catalog, anchor, scoring, margin=margin)
+        self.on_all_rows = Judge(archive, catalog, anchor, scoring, None, margin) if mask else None
         self._evidence: dict[str | None, Evidence] = {}
         self._problems: dict[str, str] = {}
         tried = [each for each in catalog.candidates.values() if each.digest or each.stopped]
@@ -79,8 +79,7 @@ class Judge:
         return self._places[candidate.digest]
 
     def standing(self, candidate: Candidate, baseline: Candidate) -> Standing:
-        ours, theirs = self.view.evidence(candidate), self.view.evidence(baseline)
-        joint, alone = self._estimates(candidate, baseline)
+        ours, theirs, joint, alone = self._weigh(candidate, baseline)
         t = paired_t(ours.scores, theirs.scores).statistic
         standing = Standing(candidate.label, ours.score, joint.difference, paired_t=t)
         if self.flattered(candidate, baseline):
@@ -96,8 +95,7 @@ class Judge:
 
     def comparison(self, challenger: Candidate, baseline: Candidate) -> Comparison:
         record = self.archive.record
-        ours, theirs = self.view.evidence(challenger), self.view.evidence(baseline)
-        joint, alone = self._estimates(challenger, baseline)
+        ours, theirs, joint, alone = self._weigh(challenger, baseline)
         flattered = self.flattered(challenger, baseline)
         if flattered:
             joint = alone = replace(joint, low=math.nan, high=math.nan, p_value=math.nan)
@@ -146,13 +144,15 @@ class Judge:
         except FoldwiseError as error:
             self._problems[candidate.key] = f"cannot be scored. {error}"
 
-    def _estimates(self, challenger: Candidate, baseline: Candidate) -> tuple[Estimate, Estimate]:
-        """Allowing for the family, and alone."""
+    def _weigh(
+        self, challenger: Candidate, baseline: Candidate
+    ) -> tuple[Evidence, Evidence, Estimate, Estimate]:
+        """The evidence of each; then the estimate that allows for the family, and that alone."""
         if self._differ_by_rounding(challenger, baseline):
             challenger = baseline
         ours, theirs = self.view.evidence(challenger), self.view.evidence(baseline)
         joint = self.family.contrast(self.place(challenger), self.place(baseline))
-        return joint, contrast(self.view.design, ours, theirs)
+        return ours, theirs, joint, contrast(self.view.design, ours, theirs)
 
     def _differ_by_rounding(self, a: Candidate, b: Candidate) -> bool:
         scores = self.view.evidence(a).scores, self.view.evidence(b).scores

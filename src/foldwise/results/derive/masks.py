@@ -66,7 +66,7 @@ def remember_mask(archive: Archive, mask: Array, candidates: Iterable[Candidate]
     """A mask is known again by its content, however the user copies or converts it."""
     if not mask.any():
         return
-    digests = sorted({str(each.digest) for each in candidates})
+    digests = sorted(drawn_from(archive, mask) | {str(each.digest) for each in candidates})
     try:
         archive.store.masks[digest_of(mask)] = digests
     except StoreError:

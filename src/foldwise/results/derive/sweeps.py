@@ -108,7 +108,7 @@ def read_curve(judge: Judge, grid: Grid, values: Values) -> Reading:
     ordered = [axis.is_ordered for axis in grid.axes]
     hill = find_hill(curve[np.ix_(*orders)], ordered, judge.view.metric.perfect)
 
-    def setting(place: Sequence[Any]) -> Setting:
+    def setting(place: Any) -> Setting:
         return {axis.name: axis.values[orders[d][place[d]]] for d, axis in live}
 
     smoothed = np.empty(curve.shape)

@@ -49,6 +49,7 @@ def new_record(
         groups=None if groups is None else columns.groups(groups),
         time=None if time is None else columns.time(time),
         weights=None if sample_weight is None else columns.weights(sample_weight),
+        is_series=isinstance(y, pd.Series),
     )
     seed = _read_seed(random_state)
     if share:

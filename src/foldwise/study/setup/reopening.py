@@ -27,7 +27,7 @@ def adopt(store: Store, given: Record) -> Record:
             f"{'; '.join(differences)}. Nothing was changed. Give the same as before, or start "
             "a new study at another path."
         )
-    return replace(stored, index=given.index)
+    return replace(stored, all_rows=given.all_rows, index=given.index)
 
 
 def _row_differences(stored: Rows, given: Rows) -> list[str]:

@@ -107,7 +107,7 @@ def test_float32_probabilities_of_zero_are_clipped_as_scikit_learn_does(n_classe
 @pytest.mark.parametrize(
     ("name", "n_classes"),
     [
-        *[(name, 0) for name in ("r2", "explained_variance", "neg_root_mean_squared_error")],
+        *[(name, 0) for name in ("neg_mean_gamma_deviance", "neg_root_mean_squared_error")],
         *[(name, 2) for name in ("neg_log_loss", "roc_auc", "average_precision")],
         *[(name, 3) for name in ("accuracy", "roc_auc_ovr", "roc_auc_ovr_weighted")],
     ],
@@ -125,9 +125,15 @@ def test_influence_is_the_slope_of_the_score_in_a_rows_weight(name, n_classes):
 
 @pytest.mark.parametrize(
     ("name", "n_classes"),
-    [("f1", 2), ("precision_macro", 3), ("jaccard_weighted", 3), ("matthews_corrcoef", 3)],
+    [
+        ("r2", 0),
+        ("f1", 2),
+        ("precision_macro", 3),
+        ("jaccard_weighted", 3),
+        ("matthews_corrcoef", 3),
+    ],
 )
-def test_influence_on_a_metric_of_labels_is_the_jackknife(name, n_classes):
+def test_influence_on_a_ratio_is_the_jackknife(name, n_classes):
     case = Fitted(n_classes)
     scores, influence = case.scorer(name, case.weights).scores_and_influence(case.predictions)
     for slot, row in enumerate(case.folds.tested[:8]):

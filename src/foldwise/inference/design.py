@@ -70,6 +70,10 @@ class Design:
         self._partitions = [self._partition(units[folds.tested]) for units in named.values()]
         self.n_units = min(len(each.mass) for each in self._partitions)
         self.n_rows = int(np.count_nonzero(counts))
+        self.n_telling = self.n_rows
+        """How many rows a metric can rest on: for classes, those outside the commonest."""
+        if rows.classes is not None:
+            self.n_telling = max(2, self.n_rows - int(np.bincount(rows.target[counts]).max()))
         self.times_tested = float(folds.times_tested[counts].mean())
 
     def evidence(self, scores: Array, influence: Array | None) -> Evidence:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from scipy.special import stdtr, stdtrit
 
 from foldwise.inference.design import Design, Evidence
-from foldwise.inference.noise import noise_of
+from foldwise.inference.noise import Noise, noise_of
 
 ALPHA = 0.05
 _POWER = 0.8
@@ -38,19 +38,44 @@ def contrast(
 
 def score_interval(design: Design, evidence: Evidence, alpha: float = ALPHA) -> tuple[float, float]:
     """The interval for one candidate's own score."""
-    noise = noise_of(design, evidence)
-    # A faultless score on n rows leaves room for 3 faults in n (the rule of three).
-    error = max(noise.error, _UNSEEN * abs(evidence.score) / design.n_rows)
-    reach = -float(stdtrit(noise.df, alpha / 2)) * error
-    return evidence.score - reach, evidence.score + reach
+    noise, score = noise_of(design, evidence), evidence.score
+    is_faultless = noise.error < 1e-12 * abs(score)
+    least = _UNSEEN * abs(score) / (design.n_telling if is_faultless else design.n_rows)
+    below, above = _reaches(noise, alpha)
+    return score - below * max(noise.error, least), score + above * max(noise.error, least)
 
 
 def estimate(design: Design, evidence: Evidence, alpha: float, tests: float = 1) -> Estimate:
     """The interval for the mean of `evidence`, as one of `tests` that share the level."""
     noise, mean = noise_of(design, evidence), evidence.score
     error = max(noise.error, _UNSEEN * abs(mean) / noise.n_units)
-    reach = -float(stdtrit(noise.df, alpha / tests / 2)) * error
-    p_value = min(1.0, 2 * tests * float(stdtr(noise.df, -abs(mean) / error))) if mean else 1.0
-    detectable = reach + float(stdtrit(noise.df, _POWER)) * error
-    gain = noise.repeat_gain if error == noise.error else 0.0
-    return Estimate(mean, mean - reach, mean + reach, p_value, noise.method, detectable, gain)
+    below, above = _reaches(noise, alpha / tests)
+    return Estimate(
+        difference=mean,
+        low=mean - below * error,
+        high=mean + above * error,
+        p_value=min(1.0, tests * _p_value(noise, mean / error)) if mean else 1.0,
+        method=noise.method,
+        detectable=(max(below, above) + float(stdtrit(noise.df, _POWER))) * error,
+        repeat_gain=noise.repeat_gain if error == noise.error else 0.0,
+    )
+
+
+def _reaches(noise: Noise, alpha: float) -> tuple[float, float]:
+    """How many standard errors the interval reaches down and up.
+
+    A sample tends to lack the rare rows of a long tail, so that side reaches further (Johnson
+    1978). The other side does not reach less far: the skewness is itself uncertain.
+    """
+    plain = -float(stdtrit(noise.df, alpha / 2))
+    extra = noise.skew * (2 * plain**2 + 1) / 6
+    return plain + max(-extra, 0), plain + max(extra, 0)
+
+
+def _p_value(noise: Noise, t: float) -> float:
+    """The level at which the interval just reaches 0."""
+    plain = abs(t)
+    if t * noise.skew < 0:
+        rest = max(plain - abs(noise.skew) / 6, 0)
+        plain = 2 * rest / (1 + (1 + 4 * abs(noise.skew) * rest / 3) ** 0.5)
+    return 2 * float(stdtr(noise.df, -plain))

@@ -24,6 +24,8 @@ class Noise:
     n_units: int
     method: str
     repeat_gain: float = 0.0
+    skew: float = 0.0
+    """The skewness of the mean, where it is allowed for."""
 
 
 def noise_of(design: Design, evidence: Evidence) -> Noise:
@@ -33,8 +35,11 @@ def noise_of(design: Design, evidence: Evidence) -> Noise:
     # As Bayle et al. (2020), but after averaging each unit over the repeats.
     testing = float(evidence.effects @ evidence.effects) * n / (n - 1)
     units = design.unit if n == design.n_units else f"{n} bundles of {design.unit}"
+    df = min(n, design.n_telling) - 1
     if design.fitted_once:
-        return Noise(testing**0.5, _df(evidence.effects, n), n, f"a t-test over {units}")
+        # With no allowance to absorb them, uneven and lopsided effects must be reckoned with.
+        even_df, skew = _shape(evidence.effects, n)
+        return Noise(testing**0.5, min(df, even_df), n, f"a t-test over {units}", skew=skew)
     n_folds, times = len(evidence.scores), design.times_tested
     between = float(evidence.scores.var(ddof=1)) if n_folds > 1 else testing
     shown = _shown_training(design, evidence)
@@ -48,7 +53,7 @@ def noise_of(design: Design, evidence: Evidence) -> Noise:
     endless = testing - luck + max(_ALLOWANCE * (design.correction - 1 / n_folds) * between, shown)
     can_repeat = variance > 0 and "time" not in design.unit
     gain = 1 - (endless / variance) ** 0.5 if can_repeat else 0.0
-    return Noise(variance**0.5, n - 1, n, f"the variation between {units} and between folds", gain)
+    return Noise(variance**0.5, df, n, f"the variation between {units} and between folds", gain)
 
 
 def shuffle_variance(design: Design, evidence: Evidence) -> float:
@@ -100,10 +105,11 @@ def _shown_training(design: Design, evidence: Evidence) -> float:
     return float(excess * design.train_to_test / (1 - 1 / design.times_tested))
 
 
-def _df(effects: Array, n: int) -> float:
-    """Satterthwaite's (1946) degrees of freedom: few, where a few units hold the variance."""
+def _shape(effects: Array, n: int) -> tuple[float, float]:
+    """The degrees of freedom (Satterthwaite 1946), and the skewness of the effects' sum."""
     if not effects.any():
-        return n - 1
-    squares = (effects / np.abs(effects).max()) ** 2
-    unevenness = squares @ squares / squares.sum() ** 2 - 1 / n
-    return float(min(n - 1, 2 / unevenness)) if unevenness > 0 else n - 1
+        return np.inf, 0.0
+    scaled = effects / np.abs(effects).max()
+    scaled /= np.linalg.norm(scaled)
+    unevenness = float(np.sum(scaled**4)) - 1 / n
+    return 2 / unevenness if unevenness > 0 else np.inf, float(np.sum(scaled**3))

@@ -16,7 +16,6 @@ from foldwise.core.table import Table, take_rows
 from foldwise.scoring.metric import Metric
 from foldwise.scoring.slots import Slots
 
-
 _CALLS = 1000
 """About how often the jackknife may call the scorer for one candidate."""
 _FEWEST_BUNDLES = 20

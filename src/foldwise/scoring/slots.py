@@ -62,10 +62,12 @@ class Slots:
 
     @cached_property
     def target_variance(self) -> tuple[Array, Array]:
-        """Each fold's variance of the target, and each slot's influence on it."""
+        """Each fold's variance of the target, and the share of it that goes with each slot."""
         # Measured from a value of the fold, so that a constant target gives exactly 0.
         shifted = self.target - self.spread(self.target[self.bounds[:-1]])
-        return self.mean((shifted - self.spread(self.mean(shifted)[0])) ** 2)
+        squares = self.shares * (shifted - self.spread(self.mean(shifted)[0])) ** 2
+        variance = self.totals(squares)
+        return variance, ratio(squares, self.spread(variance) * (1 - self.shares))
 
     @property
     def n_classes(self) -> int:

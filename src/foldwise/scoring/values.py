@@ -54,12 +54,15 @@ def _percentage(target: Array, predicted: Array) -> Array:
 
 
 def _share_explained(slots: Slots, errors: Array) -> tuple[Array, Array]:
-    error, on_error = slots.mean(errors**2)
-    variance, on_variance = slots.target_variance
-    unexplained = ratio(error, variance)
-    scale = slots.spread(ratio(np.ones(1), variance))
-    influence = (slots.spread(unexplained) * on_variance - on_error) * scale
-    return np.where(variance > 0, 1 - unexplained, error == 0), influence
+    """The influence is the jackknife's: a slope would understate an outlier in the target."""
+    variance, leverage = slots.target_variance
+    squares = slots.shares * errors**2
+    error = slots.totals(squares)
+    # A fold may have no variance left without one row, so that row's influence is capped.
+    left = np.maximum(1 - leverage, 0.1)
+    influence = (slots.spread(error) * leverage - squares) / left
+    influence *= slots.spread(ratio(np.ones(1), variance))
+    return np.where(variance > 0, 1 - ratio(error, variance), error == 0), influence
 
 
 def _r2(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:

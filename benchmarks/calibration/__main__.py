@@ -1,0 +1,45 @@
+"""Run one part of the benchmark: python -m benchmarks.calibration --help."""
+
+import os
+
+import click
+from threadpoolctl import threadpool_limits
+
+from benchmarks.calibration.crowds import report_crowds
+from benchmarks.calibration.intervals import report_intervals, report_masks
+from benchmarks.calibration.looks import report_looks
+from benchmarks.calibration.problems import HALVES
+
+_ON_PROBLEMS = {"intervals": report_intervals, "masks": report_masks}
+_SIMULATED = {"crowds": (report_crowds, 100), "looks": (report_looks, 400)}
+
+
+@click.command()
+@click.argument("part", type=click.Choice([*_ON_PROBLEMS, *_SIMULATED]), default="intervals")
+@click.option("--half", type=click.Choice(list(HALVES)), default="report", show_default=True)
+@click.option("--problem", "names", multiple=True, help="Only these problems of the half.")
+@click.option("--draws", type=click.IntRange(2), help="Fewer samples, for a quick look.")
+def main(part, half, names, draws):
+    """Measure the verdicts against a known truth. FOLDWISE_DATA names the tables' folder."""
+    with threadpool_limits(1):
+        if part in _SIMULATED:
+            report, default = _SIMULATED[part]
+            tables = report(draws or default)
+        else:
+            problems = _problems(half, names)
+            tables = _ON_PROBLEMS[part](problems, draws or max(each.draws for each in problems))
+    for table in tables:
+        click.echo(table.round(4).to_string() + "\n")
+
+
+def _problems(half, names):
+    known = {each.name: each for each in HALVES[half]}
+    if set(names) - set(known):
+        raise click.UsageError(f"The problems of this half are: {', '.join(known)}.")
+    if "FOLDWISE_DATA" not in os.environ and not names:
+        raise click.UsageError("Set FOLDWISE_DATA to the folder that holds the public tables.")
+    return [known[name] for name in names or known]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""The problems, in two halves: one to tune the method on, one to report on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from benchmarks.calibration import sources
+from benchmarks.calibration.models import PAIRS
+
+VALUES = ("r2", "neg_mean_squared_error", "neg_mean_absolute_error")
+TWO_CLASSES = ("neg_log_loss", "roc_auc", "accuracy", "f1")
+MANY_CLASSES = ("neg_log_loss", "accuracy", "f1_macro")
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    source: Callable
+    n_rows: int
+    families: tuple[str, ...]
+    n_classes: int = 0
+    draws: int = 200
+
+    @property
+    def pairs(self):
+        return [pair for family in self.families for pair in PAIRS[family]]
+
+    @property
+    def models(self):
+        return sorted({name for pair in self.pairs for name in pair})
+
+    @property
+    def metrics(self):
+        return {0: VALUES, 2: TWO_CLASSES}.get(self.n_classes, MANY_CLASSES)
+
+
+def _table(name):
+    return partial(sources.table, name=name)
+
+
+_SIMPLE = ("linear", "trees", "neighbours")
+_BOOSTED = ("linear", "boosters")
+_BOTH = ("forests", "boosters")
+
+HALVES = {
+    "tuning": [
+        Problem("linear", sources.linear, 100, _SIMPLE, draws=400),
+        Problem("friedman", sources.friedman, 200, (*_BOTH, "forest seeds", "booster noise")),
+        Problem("outliers", sources.outliers, 400, (*_BOOSTED, "booster ties", "neighbours")),
+        Problem("diamonds", _table("diamonds"), 300, (*_BOTH, "linear", "trees")),
+        Problem("spending", _table("spending"), 1500, ("linear",), draws=300),
+        Problem("classes", sources.classes, 150, (*_BOTH, "trees", "booster ties"), 2),
+        Problem("bank", _table("bank"), 600, _BOOSTED, 2),
+        Problem("weights", sources.weighted, 300, (*_BOOSTED, "trees")),
+        Problem("groups", sources.grouped, 400, (*_BOOSTED, "neighbours")),
+        Problem("series", sources.series, 500, (*_SIMPLE, *_BOTH, "booster ties"), draws=300),
+    ],
+    "report": [
+        Problem("long tails", partial(sources.linear, tails=3), 150, _SIMPLE, draws=400),
+        Problem("wide", partial(sources.linear, columns=15), 2000, ("linear",), draws=300),
+        Problem("housing", _table("housing"), 250, (*_BOTH, "forest seeds", "neighbours")),
+        Problem("mercedes", _table("mercedes"), 400, (*_BOOSTED, "booster ties", "trees")),
+        Problem("bikes", _table("bikes"), 100, (*_BOTH, "booster noise")),
+        Problem("adult", _table("adult"), 300, (*_BOTH, "trees", "booster ties"), 2),
+        Problem("rare", partial(sources.classes, offset=-3.8), 500, _BOOSTED, 2),
+        Problem("letters", _table("letters"), 200, ("trees", "neighbours"), 6),
+        Problem("uneven", partial(sources.weighted, spread=1.0), 600, _BOOSTED),
+        Problem("people", sources.people, 400, (*_BOOSTED, "trees")),
+        Problem("days", sources.days, 800, (*_SIMPLE, *_BOTH), draws=300),
+        Problem(
+            "slow series",
+            partial(sources.series, memory=0.85),
+            1000,
+            (*_BOOSTED, "booster ties"),
+            draws=300,
+        ),
+    ],
+}

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from PIL import Image
 
 from foldwise.core.rows import Array
-from foldwise.plots.canvas import BLUE, GREY, dress, heading, thinned
+from foldwise.plots.canvas import BLUE, GREY, Style, dress, heading, thinned
 from foldwise.plots.estimates import padded
 from foldwise.plots.export import private_axes
 from foldwise.plots.residuals import scatter_rows
@@ -36,7 +36,9 @@ def gif_of(
     shown = shown[np.argsort(x[shown], kind="stable")]
     with private_axes(7, 4.2) as ax:
         scatter_rows(ax, x, target, is_outlier, colour=GREY)
-        look = {"linewidth": 2} if as_line else {"linestyle": "", "marker": "s", "markersize": 2.5}
+        look: Style = (
+            {"linewidth": 1.4} if as_line else {"linestyle": "", "marker": "s", "markersize": 2.5}
+        )
         [line] = ax.plot(x[shown], target[shown], color=BLUE, label="prediction", **look)
         ax.set_ylim(padded(target.min(), target.max()))
         dress(ax, x_name, y_name)

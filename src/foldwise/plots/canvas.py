@@ -14,18 +14,21 @@ from foldwise.plots.text import LETTERS_AN_INCH, SIZE, fit, literal, name_axis
 BLUE, SKY, ORANGE, RED = "#0072B2", "#56B4E9", "#E69F00", "#D55E00"
 INK, GREY, FAINT = "#22272E", "#78828E", "#E4E8EC"
 
+Style = dict[str, Any]
+"""Keywords for matplotlib."""
+
 MOST_VECTOR_POINTS = 300
 """More points than this are saved as pixels, which keeps SVG and PDF files small."""
 _WIDTH, _HEIGHT = 7.0, 4.2
 _KEY_LINE = 15
 
 
-def axes_for(ax: Any, height: float = _HEIGHT, is_3d: bool = False) -> Axes:
+def axes_for(ax: Any, height: float | None = None, is_3d: bool = False) -> Axes:
     """The user's Axes, checked, or those of a new pyplot figure."""
     if ax is None:
         from matplotlib import pyplot
 
-        figure = pyplot.figure(figsize=(_WIDTH, height), layout="constrained")
+        figure = pyplot.figure(figsize=(_WIDTH, height or _HEIGHT), layout="constrained")
         return figure.add_subplot(projection="3d" if is_3d else None)
     if not isinstance(ax, Axes):
         raise FoldwiseError(
@@ -43,9 +46,8 @@ def axes_for(ax: Any, height: float = _HEIGHT, is_3d: bool = False) -> Axes:
 
 def inches_of(ax: Axes) -> tuple[float, float]:
     """About how wide and high the plot may be, its labels included."""
-    figure = ax.figure
-    width, height = ax.get_position().size * figure.bbox.size / figure.dpi
-    return 1.25 * width, 1.25 * height
+    box, scale = ax.bbox, 1.25 / ax.figure.dpi
+    return scale * box.width, scale * box.height
 
 
 def split(ax: Axes, share: float) -> Axes:
@@ -65,7 +67,7 @@ def split(ax: Axes, share: float) -> Axes:
 def dress(ax: Axes, x_name: str = "", y_name: str = "", grid: Any = "y") -> None:
     width, height = inches_of(ax)
     name_axis(ax.xaxis, x_name, 0.7 * width)
-    name_axis(ax.yaxis, y_name, 0.8 * height)
+    name_axis(ax.yaxis, y_name, 0.75 * height)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(labelsize=SIZE, color=GREY)

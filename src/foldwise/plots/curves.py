@@ -16,6 +16,7 @@ from foldwise.plots.canvas import (
     ORANGE,
     RED,
     SKY,
+    Style,
     dress,
     heading,
 )
@@ -24,6 +25,7 @@ from foldwise.plots.forest import name_rows
 
 _MOST_DOTTED = 40
 _MOST_TICKED = 7
+_PAIR = ((BLUE, "o"), (ORANGE, "s"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ def curve(
     bottom, top = _show(ax, estimates)
     if (estimates.low < estimates.high).any():
         low, high = np.clip(estimates.low, bottom, top), np.clip(estimates.high, bottom, top)
-        band = {"color": SKY, "alpha": 0.3, "rasterized": len(x) > MOST_VECTOR_POINTS}
+        band: Style = {"color": SKY, "alpha": 0.3, "rasterized": len(x) > MOST_VECTOR_POINTS}
         ax.fill_between(x, low, high, linewidth=0, label="95% interval", **band)
         alone = _has_no_neighbour(estimates.low)
         ax.vlines(x[alone], low[alone], high[alone], linewidth=6, **band)
@@ -74,10 +76,10 @@ def curve(
         ax.axvspan(*ends, color=ORANGE, alpha=0.16, linewidth=0, zorder=0.6, label="plateau")
     if findings.best.any():
         peak = np.clip(estimates.value[findings.best], bottom, top)
-        star = {"color": RED, "edgecolors": "white", "linewidths": 0.6, "zorder": 5}
+        star: Style = {"color": RED, "edgecolors": "white", "linewidths": 0.6, "zorder": 5}
         ax.scatter(x[findings.best], peak, 190, marker="*", label="best", **star)
     _on_the_floor(ax, x[findings.failed], "x", RED, "failed")
-    _on_the_floor(ax, x[findings.stopped], "|", INK, "stopped early")
+    _on_the_floor(ax, x[findings.stopped], "|", INK, "stopped")
     _on_the_floor(ax, x[estimates.value < bottom], "v", GREY, "off the scale")
     dress(ax, parameter.name, y_name)
     heading(ax, title)
@@ -86,25 +88,30 @@ def curve(
 def two_curves(
     ax: Axes, parameter: Parameter, curves: Mapping[str, Array], *, title: str, y_name: str
 ) -> None:
-    """Two lines or, where the values have no order, two points a row."""
-    looks = zip(curves.items(), (BLUE, ORANGE), "os", strict=True)
-    both = Estimates.of(np.concatenate(list(curves.values())))
-    if parameter.numbers is None:
-        y, is_named = name_rows(ax, parameter.labels, [False] * len(parameter.labels))
-        ax.axvline(0, color=INK, linewidth=0.9)
-        for (label, values), colour, marker in looks:
-            sizes = np.where(is_named, 36, 3)
-            ax.scatter(values, y, sizes, color=colour, marker=marker, label=label, alpha=0.85)
-        ax.locator_params(axis="x", nbins=4)
-        dress(ax, y_name, parameter.name, grid="both")
-        return heading(ax, title, share=0.6)
     x = _lay_out(ax, parameter)
+    both = Estimates.of(np.concatenate(list(curves.values())))
     bottom, _ = _show(ax, both)
-    for (label, values), colour, marker in looks:
+    for (label, values), (colour, marker) in zip(curves.items(), _PAIR, strict=True):
         _line(ax, x, values, colour, marker, label, 2)
     _on_the_floor(ax, np.tile(x, 2)[both.value < bottom], "v", GREY, "off the scale")
     dress(ax, parameter.name, y_name)
-    return heading(ax, title)
+    heading(ax, title)
+
+
+def two_points_a_row(
+    ax: Axes, parameter: Parameter, curves: Mapping[str, Array], *, title: str, x_name: str
+) -> None:
+    """`two_curves` for values that have no order."""
+    y, is_named = name_rows(ax, parameter.labels, [False] * len(parameter.labels))
+    left, _ = ax.set_xlim(Estimates.of(np.concatenate(list(curves.values()))).limits(0))
+    ax.axvline(0, color=INK, linewidth=0.9)
+    for (label, x), (colour, marker) in zip(curves.items(), _PAIR, strict=True):
+        ax.scatter(x, y, np.where(is_named, 36, 3), color=colour, marker=marker, label=label)
+        if (beyond := x < left).any():
+            ax.plot(np.full(beyond.sum(), left), y[beyond], "<", color=colour, clip_on=False)
+    ax.locator_params(axis="x", nbins=4)
+    dress(ax, x_name, parameter.name, grid="both")
+    heading(ax, title, share=0.6)
 
 
 def _lay_out(ax: Axes, parameter: Parameter) -> Array:
@@ -113,16 +120,16 @@ def _lay_out(ax: Axes, parameter: Parameter) -> Array:
     if parameter.is_logarithmic:
         ax.set_xscale("log")
         ax.xaxis.set_minor_locator(NullLocator())
-        if len(x) <= _MOST_TICKED:
-            ax.set_xticks(x)
+        if len(x) <= _MOST_TICKED or x[-1] / x[0] < 10:
+            ax.set_xticks(x[:: -(-len(x) // _MOST_TICKED)])
         else:
             steps = (1,) if x[-1] / x[0] > 200 else (1, 2, 5)
             ax.xaxis.set_major_locator(LogLocator(subs=steps, numticks=_MOST_TICKED))
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:.4g}"))
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:.5g}"))
     else:
         is_whole = bool((x == x.round()).all())
-        steps = (1, 2, 5, 10)
-        ax.xaxis.set_major_locator(MaxNLocator(7, steps=steps, integer=is_whole, min_n_ticks=1))
+        ticks = MaxNLocator(_MOST_TICKED, steps=(1, 2, 5, 10), integer=is_whole, min_n_ticks=1)
+        ax.xaxis.set_major_locator(ticks)
     return x
 
 
@@ -133,7 +140,7 @@ def _show(ax: Axes, estimates: Estimates) -> tuple[float, float]:
 
 def _line(ax: Axes, x: Array, y: Array, colour: str, marker: str, label: str, width: float) -> None:
     dotted = _has_no_neighbour(y) | (len(x) <= _MOST_DOTTED)
-    look = {"color": colour, "marker": marker, "markersize": 4, "linewidth": width}
+    look: Style = {"color": colour, "marker": marker, "markersize": 4, "linewidth": width}
     ax.plot(x, y, markevery=dotted.tolist(), label=label, **look)
 
 
@@ -145,5 +152,5 @@ def _has_no_neighbour(values: Array) -> Array:
 
 def _on_the_floor(ax: Axes, x: Array, marker: str, colour: str, label: str) -> None:
     if len(x):
-        look = {"color": colour, "marker": marker, "markersize": 6, "linestyle": ""}
+        look: Style = {"color": colour, "marker": marker, "markersize": 6, "linestyle": ""}
         ax.plot(x, np.full(len(x), 0.025), transform=ax.get_xaxis_transform(), label=label, **look)

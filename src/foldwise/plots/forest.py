@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +17,7 @@ from foldwise.plots.canvas import (
     MOST_VECTOR_POINTS,
     ORANGE,
     RED,
+    Style,
     dress,
     heading,
     inches_of,
@@ -24,7 +27,7 @@ from foldwise.plots.text import SIZE, name_ticks
 
 _MOST_NAMED = 20
 _ROWS_FOR_THE_REST = 5
-_ROW_INCHES, _FRAME_INCHES = 0.32, 1.5
+_ROW_INCHES, _FRAME_INCHES = 0.34, 1.5
 
 
 @dataclass(frozen=True)
@@ -35,22 +38,23 @@ class Mark:
     colour: str
     marker: str
     size: float = 6
-    is_always_named: bool = False
+    keeps_name: bool = False
+    """Whether it is named even far down a long list."""
 
 
 PLAIN = Mark("", BLUE, "o")
 CONTENDER = Mark("could be the best", BLUE, "o")
 RULED_OUT = Mark("ruled out", GREY, "s", 5)
-BASELINE = Mark("baseline", INK, "D", is_always_named=True)
-CONTENDING_BASELINE = Mark("baseline, could be the best", BLUE, "D", is_always_named=True)
-BEST = Mark("best", RED, "*", 13, is_always_named=True)
+BASELINE = Mark("baseline", INK, "D", keeps_name=True)
+CONTENDING_BASELINE = Mark("baseline, could be the best", BLUE, "D", keeps_name=True)
+BEST = Mark("best", RED, "*", 13, keeps_name=True)
 AS_GOOD = Mark("about as good", BLUE, "o")
 VALIDATION = Mark("", BLUE, "o")
 HOLDOUT = Mark("", ORANGE, "s")
 
 
 def forest_height(n_rows: int) -> float:
-    return _FRAME_INCHES + _ROW_INCHES * np.clip(n_rows, 2, _MOST_NAMED + _ROWS_FOR_THE_REST)
+    return _FRAME_INCHES + _ROW_INCHES * min(max(n_rows, 2), _MOST_NAMED + _ROWS_FOR_THE_REST + 1)
 
 
 def forest(
@@ -70,7 +74,7 @@ def forest(
 
     `notes` has a word for each row, which is shown where a row has no value.
     """
-    y, is_named = name_rows(ax, names, [mark.is_always_named for mark in marks])
+    y, is_named = name_rows(ax, names, [mark.keeps_name for mark in marks])
     guides = [0.0, -(margin or 0), margin or 0] if from_zero else []
     left, right = estimates.limits(*guides)
     if from_zero:
@@ -85,9 +89,9 @@ def forest(
         if not left <= (value := estimates.value[row]) <= right:
             _write(ax, y[row], f"{value:+,.3g}", is_right=value > right)
     for row in np.flatnonzero(is_named & np.isnan(estimates.value)) if notes else ():
-        _write(ax, y[row], notes[row])
+        _write(ax, y[row], notes[int(row)])
     ax.set_xlim(left, right)
-    ax.locator_params(axis="x", nbins=max(3, int(0.8 * inches_of(ax)[0])))
+    ax.locator_params(axis="x", nbins=max(4, int(inches_of(ax)[0])), steps=[1, 2, 5, 10])
     dress(ax, x_name, y_name, grid="x")
     heading(ax, title, share=0.6)
 
@@ -99,10 +103,10 @@ def name_rows(ax: Axes, names: Sequence[str], needed: Sequence[bool]) -> tuple[A
     is_named = np.ones(len(names), dtype=bool)
     if len(names) > min(room, _MOST_NAMED + _ROWS_FOR_THE_REST):
         is_named[np.clip(room - _ROWS_FOR_THE_REST, 2, _MOST_NAMED) :] = False
-        is_named |= np.array(needed)
+        is_named |= np.array(needed) & (np.cumsum(needed) <= 2)
     heights = np.where(is_named, 1, _ROWS_FOR_THE_REST / max(_ROWS_FOR_THE_REST, (~is_named).sum()))
     y = np.cumsum(heights) - heights / 2 - 0.5
-    places, labels = list(y[is_named]), [names[row] for row in np.flatnonzero(is_named)]
+    places, labels = list(y[is_named]), list(compress(names, is_named))
     for run in np.split(np.arange(len(names)), np.flatnonzero(np.diff(is_named)) + 1):
         if not is_named[run[0]] and heights[run].sum() >= 0.8:
             places.append(y[run].mean())
@@ -110,28 +114,31 @@ def name_rows(ax: Axes, names: Sequence[str], needed: Sequence[bool]) -> tuple[A
     lines = 2 if (height - 1) / heights.sum() >= 0.29 else 1
     name_ticks(ax.yaxis, places, labels, 0.38 * width, lines)
     ax.set_ylim(heights.sum() - 0.3, -0.7)
-    ax.tick_params(axis="y", length=0)
+    ax.tick_params(axis="y", length=0, pad=7)
     return y, is_named
 
 
 def _draw_rows(
     ax: Axes, y: Array, rows: Estimates, mark: Mark, is_named: Array, limits: tuple[float, float]
 ) -> None:
-    look = {"color": mark.colour, "rasterized": len(y) > MOST_VECTOR_POINTS, "zorder": 3}
+    look: Style = {"color": mark.colour, "rasterized": len(y) > MOST_VECTOR_POINTS, "zorder": 3}
     low, high = np.clip(rows.low, *limits), np.clip(rows.high, *limits)
     x = np.clip(rows.value, *limits)
     inside = x == rows.value
-    drawn = inside & (low < high)
+    drawn = low < high
     widths, is_endless = np.where(is_named, 2, 0.4), np.isinf(rows.high - rows.low)
-    styles = np.where(is_endless, "dotted", "solid")[drawn].tolist() or "solid"
+    styles: Any = np.where(is_endless, "dotted", "solid")[drawn].tolist() or "solid"
     ax.hlines(
         y[drawn], low[drawn], high[drawn], linewidths=widths[drawn], linestyles=styles, **look
     )
     sizes = np.where(is_named, mark.size, 1.5) ** 2
-    ax.scatter(x[inside], y[inside], sizes[inside], marker=mark.marker, label=mark.label, **look)
+    ax.scatter(x[inside], y[inside], sizes[inside], marker=mark.marker, **look)
+    ax.scatter([], [], mark.size**2, marker=mark.marker, label=mark.label, **look)  # For the key.
     for arrow, beyond in (("<", rows.value < x), (">", rows.value > x)):
         if beyond.any():
-            ax.scatter(x[beyond], y[beyond], sizes[beyond] * 2, marker=arrow, clip_on=False, **look)
+            ax.scatter(
+                x[beyond], y[beyond], sizes[beyond] + 20, marker=arrow, clip_on=False, **look
+            )
 
 
 def _write(ax: Axes, y: float, text: str, is_right: bool = False) -> None:

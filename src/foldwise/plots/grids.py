@@ -16,6 +16,7 @@ from foldwise.plots.canvas import (
     INK,
     MOST_VECTOR_POINTS,
     RED,
+    Style,
     dress,
     heading,
     inches_of,
@@ -27,7 +28,7 @@ from foldwise.plots.text import LETTERS_AN_INCH, SIZE, name_axis, name_ticks
 
 Pair = Sequence[Parameter]
 _COLOURS = "viridis"
-_STAR: dict[str, Any] = {"marker": "*", "color": RED, "edgecolors": "white", "label": "best"}
+_STAR: Style = {"marker": "*", "color": RED, "edgecolors": "white", "label": "best"}
 
 
 def heat_map(
@@ -42,9 +43,9 @@ def heat_map(
     size = min(40, 15_000 / values.size)
     for mask, marker, label in (findings.failed, "x", "failed"), (findings.stopped, "|", "stopped"):
         if mask.any():
-            ax.scatter(*np.nonzero(mask), size, marker=marker, color=INK, label=label)
+            ax.scatter(*_cells_in(mask), s=size, marker=marker, color=INK, label=label)
     if findings.best.any():
-        ax.scatter(*np.nonzero(findings.best), 200, zorder=4, **_STAR)
+        ax.scatter(*_cells_in(findings.best), s=200, zorder=4, **_STAR)
     heading(ax, title, share=0.65)
     _colour_bar([ax], cells, values, value_name)
 
@@ -66,10 +67,10 @@ def scatter_3d(
     scale, known = _scale(values), np.isfinite(values)
     floor = padded(*Estimates.of(values).without_hopeless().extent())[0]
     heights = np.maximum(values, floor)
-    look = {"cmap": _COLOURS, "norm": scale, "depthshade": False}
+    look: Style = {"cmap": _COLOURS, "norm": scale, "depthshade": False}
     ax.computed_zorder = False  # Keeps the star in front.
     ax.scatter(*np.nonzero(known), heights[known], c=values[known], s=30, **look)
-    marks: list[tuple[Array, dict[str, Any]]] = [
+    marks: list[tuple[Array, Style]] = [
         (findings.failed, {"marker": "x", "color": INK, "label": "failed"}),
         (findings.stopped, {"marker": "|", "color": INK, "label": "stopped"}),
         (values < floor, {"marker": "v", "color": INK, "label": "off the scale", "s": 50}),
@@ -83,10 +84,15 @@ def scatter_3d(
         _ticks(axis, parameter, 6, 0.9)
         name_axis(axis, parameter.name, 2.5)
     name_axis(ax.zaxis, value_name, 2.5)
-    ax.zaxis.labelpad = 12
+    ax.xaxis.labelpad, ax.yaxis.labelpad, ax.zaxis.labelpad = 8, 16, 12
     ax.tick_params(labelsize=SIZE - 1)
     ax.set_box_aspect(None, zoom=0.88)
     heading(ax, title, share=1)
+
+
+def _cells_in(mask: Array) -> tuple[Array, Array]:
+    across, up = np.nonzero(mask)
+    return across, up
 
 
 def _scale(values: Array) -> Normalize:
@@ -97,9 +103,11 @@ def _scale(values: Array) -> Normalize:
 def _cells(ax: Axes, parameters: Pair, values: Array, scale: Normalize) -> ScalarMappable:
     across, up = parameters
     width, height = inches_of(ax)
+    bounded = np.nan_to_num(values, nan=np.nan, neginf=scale.vmin, posinf=scale.vmax)
     edges = [np.arange(length + 1) - 0.5 for length in values.shape]
-    look = {"cmap": _COLOURS, "norm": scale, "rasterized": values.size > MOST_VECTOR_POINTS}
-    cells = ax.pcolormesh(*edges, np.clip(values.T, -1e300, 1e300), **look)
+    look: Style = {"cmap": _COLOURS, "norm": scale, "rasterized": values.size > MOST_VECTOR_POINTS}
+    cells = ax.pcolormesh(*edges, bounded.T, **look)
+    cells.set(edgecolor="face", linewidth=0.3)  # Leaves no seams.
     ax.set_facecolor(FAINT)
     fitting = int(0.6 * width * LETTERS_AN_INCH / (max(map(len, across.labels)) + 1.5))
     if across.numbers is None and fitting < len(across.labels):

@@ -7,7 +7,17 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from foldwise.core.rows import Array
-from foldwise.plots.canvas import BLUE, GREY, INK, MOST_VECTOR_POINTS, RED, SKY, dress, heading
+from foldwise.plots.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    MOST_VECTOR_POINTS,
+    RED,
+    SKY,
+    Style,
+    dress,
+    heading,
+)
 from foldwise.plots.estimates import Estimates, padded
 from foldwise.plots.text import SIZE, fit, literal
 
@@ -22,7 +32,7 @@ def fold_differences(
     ax.axhline(0, color=INK, linewidth=0.9)
     if len(differences):
         is_many = len(differences) > MOST_VECTOR_POINTS
-        look = {"color": GREY, "linewidths": 0, "rasterized": is_many, "zorder": 2}
+        look: Style = {"color": GREY, "linewidths": 0, "rasterized": is_many, "zorder": 2}
         ax.scatter(range(len(differences)), differences, 6 if is_many else 22, label="fold", **look)
     ax.axhline(mean.value[0], color=BLUE, linewidth=2, label="mean", zorder=3)
     if low < high:
@@ -53,7 +63,10 @@ def named_scatter(
         if is_free and len(taken) < _MOST_NAMED:
             taken.append((across, up))
             label, side = fit(name, 1.7), "right" if across > 0.5 else "left"
-            offset = {"xytext": (-6 if across > 0.5 else 6, 3), "textcoords": "offset points"}
+            offset: Style = {
+                "xytext": (-6 if across > 0.5 else 6, 3),
+                "textcoords": "offset points",
+            }
             ax.annotate(label, here, ha=side, **offset, **literal(label, SIZE - 1))
     ax.locator_params(nbins=5)
     dress(ax, x_name, y_name, grid="both")

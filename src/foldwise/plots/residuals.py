@@ -10,6 +10,7 @@ from foldwise.plots.canvas import (
     INK,
     MOST_VECTOR_POINTS,
     RED,
+    Style,
     dress,
     heading,
     inches_of,
@@ -25,7 +26,7 @@ _MOST_CLASSES = 10
 def residuals(ax: Axes, target: Array, prediction: Array, is_outlier: Array, title: str) -> None:
     box = split(ax, 0.2)
     line = {"color": BLUE, "linewidth": 1.3}
-    parts = {f"{part}props": line for part in ("box", "whisker", "cap", "median")}
+    parts: Style = {f"{part}props": line for part in ("box", "whisker", "cap", "median")}
     whiskers = box.boxplot(target, widths=0.6, showfliers=False, **parts)["caps"]
     low, high = (np.asarray(cap.get_ydata())[0] for cap in whiskers)
     shown = is_outlier | (target < low) | (target > high)
@@ -36,7 +37,7 @@ def residuals(ax: Axes, target: Array, prediction: Array, is_outlier: Array, tit
     ax.axhline(0, color=INK, linewidth=0.9)
     scatter_rows(ax, prediction, target - prediction, is_outlier)
     ax.locator_params(axis="x", nbins=5)
-    dress(ax, "out-of-fold prediction", "residual: target less prediction")
+    dress(ax, "out-of-fold prediction", "residual")
     heading(ax, title)
 
 
@@ -74,7 +75,7 @@ def scatter_rows(
     colour: str = BLUE,
 ) -> None:
     """Draw rows, or an even sample of very many that keeps the extremes (by default of `y`)."""
-    kinds = [
+    kinds: list[tuple[Array, int, str, Style]] = [
         (~is_outlier, _MOST_ORDINARY, "rows", {"color": colour, "alpha": 0.4, "marker": "o"}),
         (is_outlier, _MOST_OUTLIERS, "outliers", {"color": RED, "alpha": 0.85, "marker": "^"}),
     ]

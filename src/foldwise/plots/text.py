@@ -34,6 +34,9 @@ def fit(text: str, inches: float, lines: int = 1) -> str:
         return text
     if len(wrapped := textwrap.wrap(text, width)) <= lines:
         return "\n".join(wrapped)
+    if lines == 2 and len(wrapped) > 2 and len(text) > 2 * width:
+        last_words = textwrap.wrap(text[::-1], width, break_on_hyphens=False)[0][::-1]
+        return f"{text[: width - 1]}…\n{last_words}"
     room = width * lines
     if len(text) > room:
         text = f"{text[: room // 2 - 1]}…{text[-(room // 2) :]}"
@@ -51,7 +54,7 @@ def name_ticks(
     labels = [fit(name, inches, lines) for name in names]
     if len(set(labels)) < len(set(names)):  # Shortening has made twins.
         labels = [fit(f"{number}. {name}", inches, lines) for number, name in enumerate(names, 1)]
-    axis.set_ticks(places, labels, **literal("".join(labels)))
+    axis.set_ticks(places, labels, linespacing=1, **literal("".join(labels)))
 
 
 @lru_cache(maxsize=256)

@@ -1,10 +1,12 @@
-"""The top of the page: the answer in plain words."""
+"""The top of the page: the answer in plain words. Names are quoted, since they may hold commas."""
+
+from collections.abc import Iterable
 
 from foldwise.report.contents import Contents
-from foldwise.results import Leaderboard, Look
+from foldwise.results import Comparison, Leaderboard, Look
 from foldwise.results.phrases import count, some
 
-_MOST_LOOKS = 3
+_MOST_LOOKS = _MOST_NAMES = 3
 _FINDINGS = {
     "better": "is better than",
     "worse": "is worse than",
@@ -13,44 +15,51 @@ _FINDINGS = {
 }
 
 
-def headline(board: Leaderboard) -> str:
-    winner, baseline = board.winner, board.baseline
-    others = [each for each in board.standings if each.name != baseline]
-    if not others:
-        return f"{winner} is the only candidate with a score"
-    if all(each.verdict == "worse" for each in others):
-        return f"The baseline, {baseline}, is better than every other candidate"
-    if winner == baseline or others[0].verdict == "equivalent":
-        return f"Nothing beats the baseline, {baseline}"
-    if others[0].verdict == "better":
-        return f"{winner} is better than the baseline, {baseline}"
-    return f"{winner} scores highest, but its lead over {baseline} may be luck"
+def headline(contents: Contents) -> str:
+    if not contents.comparisons:
+        return f"“{contents.leaderboard.winner}” is the only candidate with a score"
+    lead = contents.comparisons[0]
+    pair = {lead.challenger, lead.baseline}
+    is_disputed = any(look.contradicts for look, held in _looks(contents) if _names(held) == pair)
+    return _finding(contents.leaderboard, lead) + ". The holdout disagrees" * is_disputed
 
 
 def questions(contents: Contents) -> dict[str, list[str]]:
     """What a reader would ask, each with its answer."""
     board, asked = contents.leaderboard, {}
     if len(board.standings) > 1:
-        asked["Is anything really better than the baseline?"] = _against_baseline(board)
+        asked["Is anything really better?"] = [_against_baseline(board)]
         asked["Who could be the best?"] = [_contenders(board)]
     return asked | {"What did the holdout say?": _holdout(contents)}
 
 
-def _against_baseline(board: Leaderboard) -> list[str]:
+def _finding(board: Leaderboard, lead: Comparison) -> str:
+    """`lead` is about the highest score other than the baseline's."""
+    verdicts = {each.verdict for each in board.standings if each.name != board.baseline}
+    if lead.verdict == "better":
+        return f"“{lead.challenger}” is better than the baseline, “{lead.baseline}”"
+    if lead.verdict == "undecided" and lead.difference > 0:
+        return f"“{lead.challenger}” scores highest, but its lead over the baseline may be luck"
+    if verdicts == {"worse"}:
+        return f"The baseline, “{lead.baseline}”, is better than every other candidate"
+    return f"Nothing is shown to beat the baseline, “{lead.baseline}”"
+
+
+def _against_baseline(board: Leaderboard) -> str:
     better = [each.name for each in board.standings if each.verdict == "better"]
     allowance = f"allowing for the {count(board.tried, 'candidate')} tried"
     if better:
-        return [f"Yes: {some(better, 3)}. That is more than luck explains, {allowance}."]
+        return f"Yes: {_listed(better)}. Luck does not explain the gain, {allowance}."
     if any(each.verdict == "undecided" for each in board.standings):
-        return [f"Not that this data can show, {allowance}. A small gain is not ruled out."]
-    return ["No. Every other candidate is worse, or predicts the same."]
+        return f"Not that this data can show, {allowance}. That does not rule a gain out."
+    return "No. Every other candidate is worse than the baseline, or predicts the same."
 
 
 def _contenders(board: Leaderboard) -> str:
     rivals = [name for name in board.contenders if name != board.winner]
     if not rivals:
-        return f"Only {board.winner}. Every other candidate is ruled out."
-    return f"{board.winner} scores highest, but {some(rivals, 4)} could be as good."
+        return f"Only “{board.winner}”. Every other candidate is ruled out."
+    return f"“{board.winner}” scores highest, but {_listed(rivals)} could be as good."
 
 
 def _holdout(contents: Contents) -> list[str]:
@@ -58,23 +67,30 @@ def _holdout(contents: Contents) -> list[str]:
         return ["This study set no rows aside, so the answer rests on cross-validation alone."]
     if not contents.looks:
         return [f"Nothing yet: its {count(contents.holdout_rows, 'row')} have not been looked at."]
-    winner = contents.leaderboard.winner
-    looks = [each for each in contents.looks if each.comparison]
-    looks = [each for each in looks if each not in contents.outdated_looks]
-    # A contradiction or a word on the winner matters more than a later look.
-    looks.sort(key=lambda look: (not look.contradicts, look.name != winner, -look.number))
-    lines = list(map(_finding, looks[:_MOST_LOOKS]))
+    winner, looks = contents.leaderboard.winner, _looks(contents)[::-1]
+    # A word on the winner, or a contradiction, matters more than a later look.
+    looks.sort(key=lambda pair: (winner not in _names(pair[1]), not pair[0].contradicts))
+    lines = [
+        f"“{held.challenger}” {_FINDINGS[held.verdict or 'undecided']} “{held.baseline}” there."
+        + " The holdout's difference contradicts cross-validation's." * look.contradicts
+        for look, held in looks[:_MOST_LOOKS]
+    ]
     if len(looks) > _MOST_LOOKS:
         lines.append(f"See below for {count(len(looks) - _MOST_LOOKS, 'more look')}.")
-    if not any(
-        winner in (each.name, each.comparison and each.comparison.baseline) for each in looks
-    ):
-        lines.append(f"{winner} has not been compared with another candidate there.")
+    if not any(winner in _names(held) for _, held in looks):
+        lines.append(f"“{winner}” has not been compared with another candidate there.")
     return lines
 
 
-def _finding(look: Look) -> str:
-    held = look.comparison
-    assert held is not None
-    line = f"{held.challenger} {_FINDINGS[held.verdict or 'undecided']} {held.baseline} there."
-    return line + " That contradicts cross-validation." * look.contradicts
+def _looks(contents: Contents) -> list[tuple[Look, Comparison]]:
+    """Those that compare two of today's candidates."""
+    looks = (look for look in contents.looks if look not in contents.outdated_looks)
+    return [(look, look.comparison) for look in looks if look.comparison]
+
+
+def _names(comparison: Comparison) -> set[str]:
+    return {comparison.challenger, comparison.baseline}
+
+
+def _listed(names: Iterable[str]) -> str:
+    return some((f"“{name}”" for name in names), _MOST_NAMES)

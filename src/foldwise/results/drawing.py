@@ -18,6 +18,7 @@ from foldwise.plots.canvas import axes_for
 from foldwise.plots.curves import Findings, Parameter
 from foldwise.plots.estimates import Estimates
 from foldwise.plots.export import write_file
+from foldwise.plots.text import fit
 from foldwise.results import Comparison, Leaderboard, Look, Outliers, Sweep
 from foldwise.results.derive.sweeps import places_of
 from foldwise.results.grid import Axis
@@ -35,7 +36,7 @@ def comparison(result: Comparison, ax: Axes | None) -> Axes:
         Estimates.of(result.difference, *result.interval),
         margin=result.margin,
         title=result.headline,
-        y_name=_gain(result.metric),
+        y_name=_gain(result.metric, result.baseline),
     )
     return ax
 
@@ -46,14 +47,14 @@ def leaderboard(result: Leaderboard, ax: Axes | None) -> Axes:
     marks[names.index(result.baseline)] = (
         forest.CONTENDING_BASELINE if result.baseline in contenders else forest.BASELINE
     )
-    ax = axes_for(ax, forest.forest_height(len(names)))
+    ax = axes_for(ax, height_of(result))
     forest.forest(
         ax,
         names,
         _differences(result.standings),
         marks,
-        title=f"Against {result.baseline}, with 95% intervals",
-        x_name=_gain(result.metric),
+        title="Leaderboard, with 95% intervals",
+        x_name=_gain(result.metric, result.baseline),
         margin=result.margin,
     )
     return ax
@@ -76,7 +77,8 @@ def outside_scores(result: Leaderboard, ax: Axes | None) -> Axes:
 
 def sweep(result: Sweep, kind: str, ax: Axes | None) -> Axes:
     axes = result.grid.axes
-    estimates, value_name = _differences(result.standings), _gain(result.metric)
+    estimates = _differences(result.standings)
+    value_name = _gain(result.metric, result.grid.base_name)
     if kind == "t":
         estimates = Estimates.of([each.paired_t for each in result.standings])
         value_name = "paired t (too sure for a verdict)"
@@ -110,14 +112,14 @@ def outliers(result: Outliers, ax: Axes | None) -> Axes:
 def look(result: Look, ax: Axes | None) -> Axes:
     if result.curves is not None:
         return _look_at_sweep(result, result.curves, ax)
-    ax = axes_for(ax, forest.forest_height(3))
+    ax = axes_for(ax, height_of(result))
     if (held := result.comparison) is None:
         names, x_name = ["cross-validation", "holdout (95%)"], result.metric
         rows: Any = [(result.validation_score, np.nan, np.nan), (result.score, *result.interval)]
     else:
         assert result.validation_interval is not None
         names = ["cross-validation (95%)", f"holdout ({percent(held.level)})"]
-        x_name = _gain(result.metric)
+        x_name = _gain(result.metric, held.baseline)
         validation = (result.validation_difference, *result.validation_interval)
         rows = [validation, (held.difference, *held.interval)]
     forest.forest(
@@ -137,10 +139,23 @@ def film(film: Film, path: Path) -> None:
         raise FoldwiseError(f"An animation is a GIF, so its name must end in .gif: {path}")
     if not len(film.x):
         raise FoldwiseError(f"The feature {film.feature!r} has no values. Choose another.")
-    names = {"x_name": film.feature, "y_name": film.target_name}
+    x_name = f"column {film.feature}" if film.feature.isdigit() else film.feature
+    names = {"x_name": x_name, "y_name": film.target_name}
     is_line = film.is_only_feature
     gif = gif_of(film.x, film.target, film.outliers, film.frames, **names, as_line=is_line)
     write_file(path.expanduser(), gif)
+
+
+def height_of(result: object) -> float | None:
+    """The inches that a plot of rows needs. None for a plot that suits any height."""
+    if isinstance(result, Leaderboard):
+        return forest.forest_height(len(result.standings))
+    if isinstance(result, Look) and result.curves is None:
+        return forest.forest_height(2)
+    swept = result.curves if isinstance(result, Look) else getattr(result, "grid", None)
+    if swept is not None and len(swept.axes) == 1 and not swept.axes[0].is_ordered:
+        return forest.forest_height(len(swept.axes[0].values))
+    return None
 
 
 def _choices(result: Sweep, estimates: Estimates, x_name: str, ax: Axes | None) -> Axes:
@@ -152,7 +167,7 @@ def _choices(result: Sweep, estimates: Estimates, x_name: str, ax: Axes | None) 
         forest.BEST if is_best else forest.AS_GOOD if is_as_good else forest.PLAIN
         for is_best, is_as_good in zip(found.best, found.plateau, strict=True)
     ]
-    ax = axes_for(ax, forest.forest_height(len(order)))
+    ax = axes_for(ax, height_of(result))
     forest.forest(
         ax,
         [value_text(axis.values[place]) for place in order],
@@ -172,16 +187,19 @@ def _look_at_sweep(result: Look, both: Curves, ax: Axes | None) -> Axes:
         "cross-validation": np.array(both.validation)[order],
         "holdout": np.array(both.holdout)[order],
     }
-    ax, name = axes_for(ax), _gain(result.metric)
-    if len(parameters) == 1:
+    assert result.comparison is not None
+    ax, name = axes_for(ax, height_of(result)), _gain(result.metric, result.comparison.baseline)
+    if len(parameters) == 2:
+        grids.two_heat_maps(ax, parameters, values, name)
+    elif both.axes[0].is_ordered:
         curves.two_curves(ax, parameters[0], values, title=result.headline, y_name=name)
     else:
-        grids.two_heat_maps(ax, parameters, values, name)
+        curves.two_points_a_row(ax, parameters[0], values, title=result.headline, x_name=name)
     return ax
 
 
-def _gain(metric: str) -> str:
-    return f"gain in {metric}"
+def _gain(metric: str, baseline: str) -> str:
+    return f"gain in {metric} over {fit(baseline, 1.7)}"
 
 
 def _differences(standings: Sequence[Standing]) -> Estimates:
@@ -194,11 +212,17 @@ def _arranged(axes: Sequence[Axis]) -> tuple[tuple[Parameter, ...], Array]:
     for axis in axes:
         numbers = np.array(axis.values, dtype=float) if axis.is_ordered else None
         order = np.arange(len(axis.values)) if numbers is None else np.argsort(numbers)
-        labels = [value_text(axis.values[place]) for place in order]
+        labels = _labels([axis.values[place] for place in order])
         numbers = None if numbers is None else numbers[order]
         parameters.append(Parameter(axis.name, labels, numbers, axis.is_logarithmic))
         orders.append(order)
     return tuple(parameters), np.ravel_multi_index(np.ix_(*orders), list(map(len, orders)))
+
+
+def _labels(values: list[Any]) -> list[str]:
+    """Three digits, where those tell the values apart."""
+    short = [f"{value:.3g}" if isinstance(value, float) else value_text(value) for value in values]
+    return short if len(set(short)) == len(short) else list(map(value_text, values))
 
 
 def _findings(result: Sweep, order: Array) -> Findings:

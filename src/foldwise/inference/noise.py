@@ -111,5 +111,6 @@ def _shape(effects: Array, n: int) -> tuple[float, float]:
         return np.inf, 0.0
     scaled = effects / np.abs(effects).max()
     scaled /= np.linalg.norm(scaled)
-    unevenness = float(np.sum(scaled**4)) - 1 / n
-    return 2 / unevenness if unevenness > 0 else np.inf, float(np.sum(scaled**3))
+    squares = scaled * scaled
+    unevenness = float(squares @ squares) - 1 / n
+    return 2 / unevenness if unevenness > 0 else np.inf, float(squares @ scaled)

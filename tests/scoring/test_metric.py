@@ -63,3 +63,14 @@ def test_what_is_known_of_a_metric():
     assert f1.uses_positive
     scorings = ("neg_max_error", metrics.log_loss, None, "typo", lambda model, X, y: 0)
     assert [*map(task_of_scoring, scorings)] == ["regression", "classification", None, None, None]
+
+
+def test_a_scorer_is_labelled_by_its_function():
+    def cost(y, predicted):
+        return 0.0
+
+    scorers = [
+        metrics.make_scorer(cost, greater_is_better=False),
+        metrics.make_scorer(lambda y, p: 0),
+    ]
+    assert [resolve_metric(each, VALUES).name for each in scorers] == ["neg_cost", "custom_score"]

@@ -169,7 +169,7 @@ def test_a_custom_scorer_gets_the_test_rows_and_the_users_labels():
     with pytest.raises(FoldwiseError, match=r"Study\.open"):
         case.scorer(profit).scores(case.predictions)
     with pytest.raises(FoldwiseError, match="takes sample_weight"):
-        case.scorer(profit, case.weights, table=case.X).scores(case.predictions)
+        case.scorer(profit, case.weights, table=case.X)
 
 
 @pytest.mark.parametrize("name", ["f1", "recall", "average_precision", "roc_auc"])

@@ -82,7 +82,9 @@ def loadings(design: Design, evidence: Evidence, use_effects: bool) -> Array:
 def _from_folds(design: Design, scores: Array) -> Noise:
     n = len(scores)
     if n == 1:
-        return Noise(np.inf, 1, 1, "none, for one fold gives this scorer or unit no spread")
+        if design.n_units > 1:
+            return Noise(np.inf, 1, 1, "no interval, as this scorer needs several folds for one")
+        return Noise(np.inf, 1, 1, f"no interval, as the test rows span too few {design.unit}")
     error = float(np.sqrt(design.correction * scores.var(ddof=1)))
     gain = 1 - (1 - 1 / (n * design.correction)) ** 0.5
     return Noise(error, n - 1, min(n, design.n_units), "the corrected t-test", gain)

@@ -136,10 +136,10 @@ def _named_reprs() -> dict[str, str]:
 
 
 def _label(scorer: Any) -> str:
-    made = _made_from(scorer)
-    if made is None:
-        return getattr(scorer, "__name__", type(scorer).__name__)
-    return f"neg_{made}" if "greater_is_better=False" in repr(scorer) else made
+    name = _made_from(scorer) or getattr(scorer, "__name__", type(scorer).__name__)
+    if name in ("<lambda>", "partial", "functools", "_Scorer"):
+        name = "custom_score"
+    return f"neg_{name}" if "greater_is_better=False" in repr(scorer) else name
 
 
 def _check_is_scorer(scoring: Any) -> None:

@@ -61,6 +61,19 @@ class Replay:
         self._table = None if is_theirs else table
         self._lacks_table = table is None and not is_theirs
 
+    def check_takes_weights(self) -> None:
+        """Try the scorer on the target itself, so that it is refused before any fit."""
+        first = self._slots.by_fold()[0]
+        target, n_classes = self._slots.target[first], self._slots.n_classes
+        proba = (target[:, np.newaxis] == np.arange(n_classes)) * 1.0 if n_classes else None
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._score(Predictions(target, proba), self._slots.tested[first])
+        except FoldwiseError as error:
+            # Any other failure may be due to these made-up predictions.
+            if "sample_weight" in str(error.__cause__):
+                raise
+
     def scores(self, predictions: Predictions) -> Array:
         folds = self._slots.by_fold()
         return np.array([self._score(predictions[f], self._slots.tested[f]) for f in folds])

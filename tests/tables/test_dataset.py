@@ -117,6 +117,11 @@ def test_points_that_may_mark_thousands(save):
     assert read(decimal=".").tolist() == [950, 1.234]
 
 
+def test_codes_that_python_takes_for_numbers_stay_text(save):
+    dataset = read_dataset(save("x,y\n1_1,1\n1_2,2\n"), Dialect(), Roles("y"))
+    assert dataset.values["x"].tolist() == ["1_1", "1_2"]
+
+
 def test_gzip(save):
     packed = gzip.compress(CLEAN.encode())
     assert_clean(save(packed, "table.CSV.GZ"))

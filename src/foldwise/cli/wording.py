@@ -37,6 +37,8 @@ _PHRASES = {
     r"cv was": "--repeats x --folds was",
     r"random_state was": "--seed was",
     r"(made with|made without|folds:|;) sample_weight\b": r"\1 --weight",
+    r"^n_jobs\b": "--jobs",
+    r"Convert it, with pandas\.to_numeric for example": "Check --target, --task and --scoring",
     r"^sample_weight\b": "--weight",
     r"Wrap it in CalibratedClassifierCV, or choose a scoring": "Choose a --scoring",
 }

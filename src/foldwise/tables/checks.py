@@ -9,6 +9,7 @@ from foldwise.core.errors import FoldwiseError, listing, notice
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed)$|^id[\W_])|[a-z](Id|ID)$")
 _LEAST_ROWS = 10
+_SAMPLE_ROWS = 20_000
 _COPY_CORRELATION = 0.999
 
 
@@ -29,6 +30,7 @@ def looks_like_id(cells: pd.Series) -> bool:
 
 def copies_target(column: pd.Series, target: pd.Series) -> bool:
     """Whether the column ranks the rows as the target does, or spells its classes another way."""
+    column, target = (each.iloc[:: len(each) // _SAMPLE_ROWS + 1] for each in (column, target))
     known = column.notna().to_numpy()
     values, targets = column.to_numpy()[known], target.to_numpy()[known]
     (codes, distinct), (classes, labels) = pd.factorize(values), pd.factorize(targets)

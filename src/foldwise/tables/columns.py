@@ -33,6 +33,7 @@ class Kind:
     """For text: "NA" and its like are values, and only an empty cell or --na is missing."""
 
 
+NUMBER = Kind("number")
 VERBATIM = Kind("text", verbatim=True)
 
 
@@ -58,13 +59,33 @@ def read_columns(
 
 
 def _read(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, Kind]:
+    numbers = _plain_numbers(column, dialect) if kind in (None, NUMBER) else None
+    if numbers is None:
+        values, found = _parse(column, dialect, kind)
+        if found != NUMBER:
+            return values, found
+        numbers = values
+    if kind is None and dialect.decimal is None and column.dtype.kind == "O":
+        check_points_are_decimal(column.to_numpy()[~np.isnan(numbers)])
+    return _finish_numbers(numbers, column.index, dialect), NUMBER
+
+
+def _plain_numbers(column: pd.Series, dialect: Dialect) -> Array | None:
+    """A quick way for the usual case: numbers as Python writes them."""
     if column.dtype.kind in "iuf":
-        if kind is None or kind.name == "number":
-            numbers = column.to_numpy(dtype=float, na_value=np.nan)
-            return _finish_numbers(numbers, column.index, dialect), Kind("number")
-        column = column.astype(object).map(lambda cell: cell_text(cell, "."), na_action="ignore")
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    cells = column.to_numpy()
+    if dialect.point != "." or "_" in "".join(cells):  # float() takes 1_2 for 12.
+        return None
+    try:
+        return np.where(cells == "", "nan", cells).astype(float)
+    except ValueError:
+        return None
+
+
+def _parse(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, Kind]:
     codes, texts = _distinct(column, dialect, kind)
-    kind = kind or _infer(texts, dialect)
+    kind = kind or _infer(texts)
     if kind.name == "text":
         if all(text.lower() in _TRUTHS for text in texts):  # A spreadsheet saves True as TRUE.
             texts = [_TRUTHS[text.lower()] for text in texts]
@@ -79,29 +100,24 @@ def _read(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array
     for code in np.flatnonzero(pd.isna(parsed[:-1])):
         if texts[code] != "None":
             raise _misfit(texts[code], column.index[codes == code][0], kind)
-    if kind.name == "date":
-        return parsed[codes], kind
-    return _finish_numbers(parsed[codes], column.index, dialect), kind
+    return parsed[codes], kind
 
 
 def _distinct(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, list[str]]:
     """Each different text once, so that it is parsed once, and a code a row; -1 if missing."""
     missing = {"", *map(tidy, dialect.na), *(() if kind and kind.verbatim else _MISSING)}
     codes, written = pd.factorize(column.to_numpy(dtype=object))
-    texts = [None if text in missing else text for text in map(tidy, written)]
+    tidied = (tidy(cell_text(cell, dialect.point)) for cell in written)
+    texts = [None if text in missing else text for text in tidied]
     merged, distinct = pd.factorize(np.array([*texts, None], dtype=object))
     return merged[codes], list(distinct)
 
 
-def _infer(texts: list[str], dialect: Dialect) -> Kind:
+def _infer(texts: list[str]) -> Kind:
     sample = texts[:: len(texts) // 2000 + 1]
     if meant_as_dates(sample):
         return Kind("date")
-    if texts and not meant_as_numbers(sample):
-        return Kind("text")
-    if dialect.decimal is None:
-        check_points_are_decimal(texts)
-    return Kind("number")
+    return NUMBER if meant_as_numbers(sample) or not texts else Kind("text")
 
 
 def _misfit(text: str, line: int, kind: Kind) -> FoldwiseError:

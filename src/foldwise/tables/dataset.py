@@ -15,7 +15,7 @@ from foldwise.tables.cells import (
     read_cells,
 )
 from foldwise.tables.checks import check_labels, check_no_total, looks_like_id, notice_unseen
-from foldwise.tables.columns import VERBATIM, Kind, read_columns
+from foldwise.tables.columns import NUMBER, VERBATIM, Kind, read_columns
 from foldwise.tables.formats import Dialect
 
 
@@ -74,7 +74,7 @@ def read_dataset(
         if "groups" in special:
             known.setdefault(special["groups"], Kind("text"))
         if "weight" in special:
-            known[special["weight"]] = Kind("number")
+            known[special["weight"]] = NUMBER
         wanted = list(dict.fromkeys([*special.values(), *used]))
         values, kinds = read_columns(cells[wanted], dialect, known)
         values = _complete_rows(values, special, roles.skip_missing_target)

@@ -45,13 +45,13 @@ def meant_as_numbers(texts: Sequence[str]) -> bool:
     return 2 * (bare + max(units.values(), default=0)) > len(texts)
 
 
-def check_points_are_decimal(texts: Sequence[str]) -> None:
+def check_points_are_decimal(texts: Array) -> None:
     """950 beside 1.200 and 12.345 is how half of Europe writes whole numbers."""
-    pointed = [text for text in texts if "." in text]
-    if pointed and all(map(_THOUSANDS.fullmatch, pointed)):
-        bare = [len(text.lstrip("-0")) for text in texts if "." not in text]
+    if all(_THOUSANDS.fullmatch(text.strip()) for text in texts if "." in text):
+        pointed = [text.strip() for text in texts if "." in text]
+        bare = [len(text.strip().lstrip("-0")) for text in texts if "." not in text]
         padded = any(text.endswith("0") for text in pointed)
-        if max(bare, default=0) in ((1, 2, 3) if padded else (3,)):
+        if pointed and max(bare, default=0) in ((1, 2, 3) if padded else (3,)):
             raise FoldwiseError(
                 f"has numbers such as {pointed[0]!r}, whose point may mark thousands. Use "
                 "--decimal ',' --thousands '.' if it does, and --decimal '.' if not."

@@ -60,6 +60,7 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
     save_plot(outliers, out / "outliers.png")
     yield "outliers", "Which rows does the booster miss worst?", outliers
 
+    assert sweep.best is not None
     study.add("trimmed", fw.Trimmed(GradientBoostingRegressor(**sweep.best), fraction=0.05, cv=3))
     comparison = study.compare("trimmed", "tuned")
     yield "trimming", "Does it help to train without such rows?", comparison

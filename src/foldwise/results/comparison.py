@@ -191,6 +191,7 @@ class Comparison(Result):
         if paired is None or corrected is None or self.interval == (0, 0):
             return None
         return (
-            f"Method: {self.method}. For reference: corrected t {corrected.statistic:.2f} "
+            f"The interval is from {self.method}. For reference: "
+            f"corrected t {corrected.statistic:.2f} "
             f"(p {corrected.pvalue:.2g}); paired t {paired.statistic:.2f}, which is too sure."
         )

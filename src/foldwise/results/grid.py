@@ -76,6 +76,10 @@ class Grid:
         return tuple(len(axis.values) for axis in self.axes)
 
     @property
+    def is_ablation(self) -> bool:
+        return self.axes[0].name == Axis.LEFT_OUT
+
+    @property
     def settings(self) -> list[Setting]:
         return settings_of(self.axes)
 

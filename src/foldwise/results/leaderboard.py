@@ -1,6 +1,5 @@
 """All candidates side by side."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -88,8 +87,8 @@ class Leaderboard(Result):
             remarks.append(f"The positive class is {self.positive_class!r}.")
         if self.tried > 1:
             remarks.append(f"The intervals allow for the {count(self.tried, 'candidate')} tried.")
-        if self.tried > 1 and not math.isnan(self.expected_score):
-            expected = numbers_for(self.standings).score(self.expected_score)
+        write = numbers_for(self.standings).score
+        if (expected := write(self.expected_score)) not in ("", write(self.standings[0].score)):
             remarks.append(f"Without the luck of being picked, {self.winner} scores {expected}.")
         if self.all_rows is not None:
             remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))

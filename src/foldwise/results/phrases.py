@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 
 class Numbers:
     """Writes scores with just the digits that an interval of this width makes meaningful."""
@@ -21,7 +23,14 @@ class Numbers:
         return format(value, "+" + self._format) if not math.isnan(value) else ""
 
     def span(self, low: float, high: float) -> str:
-        return f"{self.signed(low)} to {self.signed(high)}" if not math.isnan(low) else ""
+        return f"{self._bound(low)} to {self._bound(high)}" if not math.isnan(low) else ""
+
+    def _bound(self, value: float) -> str:
+        """The side of zero decides the verdict, so a bound never rounds to it."""
+        text = self.signed(value)
+        if value == 0 or text.strip("+-0."):
+            return text
+        return np.format_float_positional(value, precision=1, fractional=False, sign=True)
 
 
 def count(number: int, noun: str) -> str:

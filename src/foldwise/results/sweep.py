@@ -91,8 +91,15 @@ class Sweep(Result):
 
     @property
     def headline(self) -> str:
-        found = f"best {setting_text(self.best)}" if self.best else "no best value"
-        return f"{self.name} ({count(len(self.standings), 'value')}): {found}"
+        if self.grid.is_ablation:
+            pairs = zip(self.grid.axes[0].values, self.standings, strict=True)
+            needed = some(str(left_out) for left_out, each in pairs if each.verdict == "worse")
+            finding = f"needs {needed}" if needed else "is not shown to need any one of these"
+            return f"{self.grid.base_name} {finding}"
+        values = count(len(self.standings), "value")
+        if self.best is None:
+            return f"{self.name} has no best among its {values}"
+        return f"{self.grid.base_name}: best {setting_text(self.best)}, of {values}"
 
     @property
     def summary(self) -> pd.DataFrame | None:
@@ -180,6 +187,8 @@ class Sweep(Result):
         best = self.comparison
         if best is None:
             return []
+        if self.grid.is_ablation:
+            return [f"The intervals allow for the {count(self.tried, 'candidate')} tried."]
         verdict = f"Against {best.baseline}: {best.verdict or 'no verdict'}"
         if best.alone.verdict != best.verdict:
             verdict += f" (had it been the only one: {best.alone.verdict})"
@@ -202,6 +211,8 @@ class Sweep(Result):
 
     def _cautions(self) -> list[str]:
         reading, cautions = self.reading, []
+        if self.grid.is_ablation:
+            return []
         for name in reading.without_effect:
             cautions.append(
                 f"{name} changes nothing: every value gives the same predictions. Check its "

@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
@@ -18,6 +18,7 @@ from foldwise.fitting import Recipe
         ([Ridge], r"is a class.*Ridge\(\)"),
         ([make_pipeline(StandardScaler, Ridge())], "StandardScaler is a class"),
         ([StandardScaler()], "has no predict"),
+        ([Pipeline([StandardScaler(), Ridge()])], r"\(name, estimator\) pairs"),
         (["ridge"], "has no fit"),
         ([None], "has no fit"),
         ([LogisticRegression()], "is a classifier, but this is a regression study"),

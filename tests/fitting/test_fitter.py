@@ -93,6 +93,22 @@ def test_a_features_function_runs_once_on_the_table_and_warns_once(problem):
     assert (sizes.count(90), len(caught)) == (1, 1)
 
 
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_the_users_own_code_gets_a_series_if_the_user_gave_one(problem, shortcuts):
+    class MeanBySign:
+        def fit(self, X, y):
+            self.means = y.groupby(X.a > 0).mean()
+            return self
+
+        def transform(self, X):
+            return (X.a > 0).map(self.means).to_frame()
+
+    data = problem(is_series=True)
+    first = data.one(make_pipeline(MeanBySign(), Ridge(1e-9)), shortcuts=shortcuts)[0]
+    positive = (data.X.a > 0).to_numpy()
+    np.testing.assert_allclose(first.predict[positive[:30]], data.y[30:][positive[30:]].mean())
+
+
 def test_only_the_listed_folds_are_done(problem):
     data = problem()
     recipes = {
@@ -210,6 +226,14 @@ def test_labels_of_any_kind(problem, labels):
     for model in (LogisticRegression(), catboost.CatBoostClassifier(2, depth=1)):
         ours = problem(labels, n_folds=2).one(model, shortcuts=False)
         problem().assert_same(ours, problem([0, 1], n_folds=2).one(model, shortcuts=False))
+
+
+def test_a_catboost_subclass_with_its_own_predict(problem):
+    class Clipped(pytest.importorskip("catboost").CatBoostRegressor):
+        def predict(self, X):
+            return super().predict(X).clip(max=-9)
+
+    assert (joined(problem().one(Clipped(2, depth=1))).predict == -9).all()
 
 
 def test_catboost_with_cat_features_leaves_nothing_behind(problem, tmp_path, monkeypatch, capfd):

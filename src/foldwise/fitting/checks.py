@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 
 from foldwise.core.errors import FoldwiseError, listing, notice
 from foldwise.core.predictions import METHODS
@@ -19,6 +20,7 @@ from foldwise.fitting.models import (
     deep_copy,
     last_step,
     name_of,
+    named_steps,
     offers,
     parts,
     task_of_model,
@@ -31,7 +33,8 @@ _STARTS_FITTED = ("xgb_model", "init_model")
 
 
 def check_model(model: Model, rows: Rows, responses: Collection[str]) -> None:
-    for part in (model, *_steps(model)):
+    steps = named_steps(model) if isinstance(model, Pipeline) else []
+    for part in (model, *(step for _, step in steps)):
         if isinstance(part, type):
             raise FoldwiseError(
                 f"{part.__name__} is a class. Give an instance of it: {part.__name__}()."
@@ -73,15 +76,6 @@ def check_fitting(recipe: Recipe, table: Table, rows: Rows) -> None:
     for name, X in _validation_tables(params):
         _check_outside(name, X, table)
     _give_notices(recipe, rows)
-
-
-def _steps(model: Model) -> list[Any]:
-    steps = attributes(model).get("steps")
-    return (
-        [step[1] for step in steps]
-        if isinstance(steps, list) and last_step(model) is not model
-        else []
-    )
 
 
 def _check_fit_rows(mask: Array, n_rows: int) -> None:

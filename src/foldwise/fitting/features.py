@@ -12,7 +12,7 @@ from foldwise.core.rows import Array
 from foldwise.core.table import Table, as_table, column_names, take_columns, take_rows, to_pandas
 from foldwise.fitting.recipe import Features
 
-_SAMPLE = 48
+_SAMPLE = 2000
 _REMEDY = (
     "It must work row by row. Whatever uses other rows or the target (means, ranks, shifts, "
     "dummies, category codes) belongs in a pipeline, where it is fitted within each fold."
@@ -60,7 +60,7 @@ def check_row_by_row(features: Features, X: Table, table: Table) -> None:
 
 
 def _samples(X: Table) -> list[Array]:
-    """Shuffled rows; a pair of them; and rows with gaps, where filling shows."""
+    """Half the rows, shuffled; a pair of them; and rows with gaps, where filling shows."""
     n_rows = X.shape[0]
     shuffled = np.random.default_rng(0).permutation(n_rows)[: min(_SAMPLE, (n_rows + 1) // 2)]
     samples = [shuffled, shuffled[:2]]
@@ -84,6 +84,8 @@ def _differing_columns(first: Table, second: Table) -> list[object]:
 
 
 def _same_values(left: pd.Series, right: pd.Series) -> bool:
+    if left.equals(right):
+        return True
     if not np.array_equal(left.isna(), right.isna()):
         return False
     left, right = left.dropna(), right.dropna()

@@ -65,8 +65,10 @@ class FinalModel(BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         if isinstance(self, ClassifierMixin):
             classes, target = np.unique(np.asarray(y), return_inverse=True)
-            return self.fit_rows(Tables(as_table(X)), Rows(target, classes, weights=weights))
-        return self.fit_rows(Tables(as_table(X)), Rows(np.asarray(y, dtype=float), weights=weights))
+        else:
+            classes, target = None, np.asarray(y, dtype=float)
+        rows = Rows(target, classes, weights=weights, is_series=isinstance(y, pd.Series))
+        return self.fit_rows(Tables(as_table(X)), rows)
 
     def fit_rows(self, tables: Tables, rows: Rows) -> Self:
         X = tables.X

@@ -118,9 +118,20 @@ def parts(model: Model, _seen: set[int] | None = None) -> Iterator[Model]:
 
 def last_step(model: Model) -> Model:
     """The estimator at the end of a pipeline, or the model itself."""
-    while isinstance(model, Pipeline) and model.steps:
-        model = model.steps[-1][1]
+    while isinstance(model, Pipeline):
+        model = named_steps(model)[-1][1]
     return model
+
+
+def named_steps(pipeline: Pipeline) -> list[tuple[str, Model]]:
+    steps = pipeline.steps
+    is_list = isinstance(steps, list | tuple) and len(steps) > 0
+    if not is_list or not all(isinstance(step, list | tuple) and len(step) == 2 for step in steps):
+        raise FoldwiseError(
+            "A Pipeline takes a list of (name, estimator) pairs. make_pipeline(step, ..., model) "
+            "names the steps for you."
+        )
+    return list(steps)
 
 
 def offers(model: Model, method: str) -> bool:
@@ -135,6 +146,8 @@ def offers(model: Model, method: str) -> bool:
 def task_of_model(model: Model) -> Literal["regression", "classification"] | None:
     """What the model says it is for, if it says."""
     model = last_step(model)
+    if isinstance(model, type):
+        return None
     try:
         kind = get_tags(model).estimator_type
     except (AttributeError, TypeError):

@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 
 from foldwise.core.errors import FitError, listing
 from foldwise.core.predictions import METHODS, Predictions
 from foldwise.core.rows import Array
 from foldwise.core.table import Table
-from foldwise.fitting.models import Model, booster_of, deep_copy, last_step
+from foldwise.fitting.models import Model, deep_copy, last_step, library_of
 from foldwise.fitting.training import Coding
 
 
@@ -28,8 +29,9 @@ def respond(model: Model, coding: Coding | None, X: Table, **options: Any) -> Pr
 
 def one_thread(model: Model) -> dict[str, Any]:
     """Options for `respond`: CatBoost predicts on every core, whatever it was fitted on."""
-    is_catboost = booster_of(model) == "catboost"
-    return {"thread_count": 1} if is_catboost and last_step(model) is model else {}
+    last = last_step(model)
+    is_reached = last is model or not get_config()["enable_metadata_routing"]
+    return {"thread_count": 1} if library_of(last) == "catboost" and is_reached else {}
 
 
 def checked(
@@ -43,7 +45,8 @@ def checked(
     """Check a model's answers. `columns` are its `classes_`; with no `predict`, the likeliest."""
     if coding is None:
         return Predictions(_finite(_flat(predict, n_rows).astype(np.float64), "predict"))
-    positions = coding.positions if columns is None else _positions(np.asarray(columns), coding)
+    is_by_column = columns is not None and (proba is not None or decision is not None)
+    positions = _positions(np.asarray(columns), coding) if is_by_column else coding.positions
     if proba is not None:
         proba = _probabilities(np.asarray(proba), n_rows, positions, coding.n_classes)
     if decision is not None:

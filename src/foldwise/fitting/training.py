@@ -5,15 +5,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context, get_config
 
 from foldwise.core.rows import Array, Rows
 from foldwise.core.table import Table, take_rows
 from foldwise.fitting.early_stopping import stopping_early
 from foldwise.fitting.inner_splits import inner_splits
-from foldwise.fitting.models import Model, booster_of, deep_copy, parts
+from foldwise.fitting.models import BOOSTERS, Model, booster_of, deep_copy, library_of, parts
 from foldwise.fitting.recipe import Recipe, cut_params
 from foldwise.fitting.weights import WEIGHT, route_weights
+
+_TAKE_ARRAYS = ("sklearn", "imblearn", "foldwise", *BOOSTERS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +69,15 @@ def needs_codes(model: Model, classes: Array) -> bool:
     return not is_usable or any(booster_of(part) == "xgboost" for part in parts(model))
 
 
+def as_given(y: Array, sample: Sample, model: Model) -> Any:
+    """A Series if the user gave one, for code that may count on it; arrays are quicker."""
+    if not sample.rows.is_series or all(library_of(part) in _TAKE_ARRAYS for part in parts(model)):
+        return y
+    return pd.Series(
+        y, index=sample.X.index if isinstance(sample.X, pd.DataFrame | pd.Series) else None
+    )
+
+
 def train(template: Model, sample: Sample) -> tuple[Model, Coding | None]:
     """Fit a copy of an unfitted model."""
     model, rows = deep_copy(template), sample.rows
@@ -79,7 +91,7 @@ def train(template: Model, sample: Sample) -> tuple[Model, Coding | None]:
             keyword, is_routed = route_weights(estimator)
             params.setdefault(keyword, rows.weights.copy())
         with config_context(enable_metadata_routing=is_routed):
-            estimator.fit(sample.X, y, **params)
+            estimator.fit(sample.X, as_given(y, sample, template), **params)
     return model, coding
 
 

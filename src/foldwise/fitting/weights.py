@@ -106,8 +106,10 @@ def _request_weights(model: Model) -> bool:
 
 
 def _request(part: Model, method: str, is_predictor: bool) -> None:
-    if _members(part) or not hasattr(part, f"set_{method}_request"):
-        return
-    requests = getattr(getattr(get_routing_for_object(part), method, None), "requests", {})
-    if WEIGHT in requests and (is_predictor or requests[WEIGHT] is None):
-        getattr(part, f"set_{method}_request")(sample_weight=is_predictor)
+    set_request = getattr(part, f"set_{method}_request", None)
+    if set_request and isinstance(part, Pipeline):  # Its score names the weights itself.
+        set_request(sample_weight=True)
+    elif set_request and not _members(part):
+        requests = getattr(getattr(get_routing_for_object(part), method, None), "requests", {})
+        if WEIGHT in requests and (is_predictor or requests[WEIGHT] is None):
+            set_request(sample_weight=is_predictor)

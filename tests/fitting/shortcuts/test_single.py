@@ -25,7 +25,7 @@ def test_regressors_equal_plain_fits(problem):
     problem().check_shortcut([SVR(), DecisionTreeRegressor(max_features=2)])
 
 
-@pytest.mark.filterwarnings("ignore:.*(onditioned|ingular)")
+@pytest.mark.filterwarnings("ignore:.*(onditioned|ingular|converge)")
 @pytest.mark.parametrize(
     "arrange",
     [

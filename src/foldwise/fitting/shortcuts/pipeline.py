@@ -12,7 +12,7 @@ from foldwise.fitting.inner_splits import splitting_parts
 from foldwise.fitting.models import Model, deep_copy, library_of
 from foldwise.fitting.settings import random_state, set_random_state
 from foldwise.fitting.shortcuts.protocol import Fold, is_exactly
-from foldwise.fitting.training import needs_codes, targets
+from foldwise.fitting.training import as_given, needs_codes, targets
 from foldwise.keys import fingerprint
 
 
@@ -88,9 +88,12 @@ def _fit_step(step: Model, fold: Fold, last: Model) -> Fold:
     own = fold.writable()
     rows, X_test = own.train.rows, own.X_test
     y, coding = targets(last, rows)
+    y = as_given(y, own.train, step)
     if _samples(step):
         X, y = step.fit_resample(own.train.X, y)
-        target = y if coding is None else coding.positions[np.searchsorted(coding.labels, y)]
+        target = (
+            np.asarray(y) if coding is None else coding.positions[np.searchsorted(coding.labels, y)]
+        )
         rows = replace(rows, target=target)
     else:
         # Not fit, then transform: a target encoder cross-fits its training rows.

@@ -67,6 +67,14 @@ def test_lightgbms_callback_counts_as_early_stopping(problem):
     problem().assert_same(*problem().run([by_callback, by_parameter]))
 
 
+def test_catboosts_weighted_validation_rows_keep_their_categories(problem):
+    data = problem(n_folds=2, weights=np.linspace(1, 2, 90))
+    data.X["kind"] = list("xyz") * 30
+    params = {"cat_features": ["kind"], "early_stopping_rounds": 2}
+    by_fit = Recipe(stopper("catboost", "CatBoostRegressor"), fit_params=params)
+    data.assert_same(*data.run([by_fit, stopper("catboost", "CatBoostRegressor", **params)]))
+
+
 def test_with_time_the_latest_rows_validate():
     train, held = validation_split(Rows(np.zeros(90), time=TIES), 0)
     assert TIES[train].max() < TIES[held].min()

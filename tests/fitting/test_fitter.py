@@ -243,7 +243,7 @@ def test_catboost_with_cat_features_leaves_nothing_behind(problem, tmp_path, mon
     data.X["kind"] = list("xyz") * 30
     booster = catboost.CatBoostRegressor(3, depth=2, cat_features=["kind"], verbose=1)
     model = make_pipeline(FunctionTransformer(), booster)
-    data.check_shortcut([model])
+    data.check_shortcut([model, VotingRegressor([("only", booster)])])
     data.fitter().fit([(Recipe(model), 1.0)])
     assert (list(tmp_path.iterdir()), *capfd.readouterr()) == ([], "", "")
     assert booster.get_params()["verbose"] == 1

@@ -15,6 +15,7 @@ from foldwise.core.folds import Split
 from foldwise.core.rows import Array, Rows
 from foldwise.core.table import Table, take_rows
 from foldwise.fitting.models import Model, attributes, booster_of, deep_copy, name_of, parts
+from foldwise.fitting.parameters import CATBOOST_COLUMNS
 from foldwise.fitting.recipe import cut_params
 
 VALIDATION_SHARE = 0.15
@@ -95,7 +96,7 @@ class EarlyStopping(BaseEstimator):
         train, held = validation_split(rows, self.seed)
         weights = fit_params.get("sample_weight")
         held_weights = None if weights is None else np.asarray(weights)[held]
-        validation = _validation(self.model, take_rows(X, held), y[held], held_weights)
+        validation = _validation(self.model, take_rows(X, held), y[held], held_weights, fit_params)
         params = validation | cut_params(fit_params, train, len(y))
         self.model.fit(take_rows(X, train), y[train], **params)
         self.is_fitted_ = True
@@ -111,7 +112,9 @@ class EarlyStopping(BaseEstimator):
         return get_tags(self.model)
 
 
-def _validation(booster: Model, X: Table, y: Array, weights: Array | None) -> dict[str, Any]:
+def _validation(
+    booster: Model, X: Table, y: Array, weights: Array | None, fit_params: dict[str, Any]
+) -> dict[str, Any]:
     listed = None if weights is None else [weights]
     if booster_of(booster) == "xgboost":
         return {"eval_set": [(X, y)], "sample_weight_eval_set": listed, "verbose": False}
@@ -123,7 +126,7 @@ def _validation(booster: Model, X: Table, y: Array, weights: Array | None) -> di
         return {"eval_set": (X, y)}
     from catboost import Pool
 
-    kinds = {name: booster.get_params().get(name) for name in ("cat_features", "text_features")}
+    kinds = {name: (booster.get_params() | fit_params).get(name) for name in CATBOOST_COLUMNS}
     return {"eval_set": Pool(X, y, weight=weights, thread_count=1, **kinds)}
 
 

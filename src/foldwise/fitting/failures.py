@@ -9,7 +9,7 @@ from foldwise.core.folds import Split
 from foldwise.core.table import Table, take_rows, to_pandas
 
 _UNSEEN = re.compile(r"unknown categor|unseen label|category not in the training", re.IGNORECASE)
-_LONGEST = 1500
+_LONGEST = 800
 
 
 def explain(error: BaseException, table: Table, split: Split) -> str:

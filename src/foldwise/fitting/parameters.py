@@ -13,6 +13,7 @@ import numpy as np
 from foldwise.core.errors import FoldwiseError, unknown
 from foldwise.fitting.models import Model, attributes, booster_of, deep_copy, name_of
 
+CATBOOST_COLUMNS = ("cat_features", "text_features", "embedding_features")
 # CatBoost raises if it is given two spellings of one parameter.
 CATBOOST_SIZES = ("iterations", "n_estimators", "num_boost_round", "num_trees")
 _CATBOOST_SPELLINGS = (

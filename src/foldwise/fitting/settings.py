@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.fitting.models import Model, attributes, booster_of, deep_copy, library_of, parts
+from foldwise.fitting.parameters import CATBOOST_COLUMNS
 
 _THREADS = ("num_threads", "num_thread", "nthread", "nthreads")
 _CATBOOST_LOGS = ("verbose", "silent", "logging_level", "verbose_eval")
@@ -65,6 +66,9 @@ def _prepare_catboost(model: Model, one_thread: bool) -> None:
         _rebuild(model, without=(*_CATBOOST_LOGS, *(["thread_count"] if one_thread else [])))
     if not any(name in model.get_params() for name in _CATBOOST_LOGS):
         model.set_params(logging_level="Silent")
+    # A meta-estimator clones it, which works with tuples and not with lists.
+    lists = {k: v for k, v in model.get_params().items() if isinstance(v, list | np.ndarray)}
+    model.set_params(**{name: tuple(lists[name]) for name in CATBOOST_COLUMNS if name in lists})
     model.set_params(allow_writing_files=False, **({"thread_count": 1} if one_thread else {}))
 
 

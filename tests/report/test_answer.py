@@ -22,7 +22,7 @@ def contents():
         comparisons=[study.compare("new")],
         sweeps=[],
         missing_sweeps={},
-        outliers=None,
+        outliers=study.outliers(),
         holdout_rows=40,
         looks=[study.holdout.look("new")],
         outdated_looks=[],

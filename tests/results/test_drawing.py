@@ -107,7 +107,7 @@ def test_two_hundred_long_names_and_a_hopeless_one_stay_readable(study, size):
     ax = board.plot(size and Figure(size, layout="constrained").add_subplot())
     assert any(name.endswith(" 100") for name in row_names(ax))
     assert len(points(ax)) == 200
-    assert -0.1 < ax.get_xlim()[0] < -0.059
+    assert -0.15 < ax.get_xlim()[0] < -0.059
     boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert ax.get_position().width > 0.4

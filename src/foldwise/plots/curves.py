@@ -60,7 +60,7 @@ def curve(
     y_name: str,
 ) -> None:
     x = _lay_out(ax, parameter)
-    bottom, top = _show(ax, estimates)
+    bottom, top = _show(ax, estimates, *estimates[findings.plateau].extent())
     if (estimates.low < estimates.high).any():
         low, high = np.clip(estimates.low, bottom, top), np.clip(estimates.high, bottom, top)
         band: Style = {"color": SKY, "alpha": 0.3, "rasterized": len(x) > MOST_VECTOR_POINTS}
@@ -133,9 +133,9 @@ def _lay_out(ax: Axes, parameter: Parameter) -> Array:
     return x
 
 
-def _show(ax: Axes, estimates: Estimates) -> tuple[float, float]:
+def _show(ax: Axes, estimates: Estimates, *also: float) -> tuple[float, float]:
     ax.axhline(0, color=INK, linewidth=0.9)
-    return ax.set_ylim(estimates.limits(0))
+    return ax.set_ylim(estimates.limits(0, *also))
 
 
 def _line(ax: Axes, x: Array, y: Array, colour: str, marker: str, label: str, width: float) -> None:

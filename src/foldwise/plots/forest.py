@@ -77,6 +77,8 @@ def forest(
     y, is_named = name_rows(ax, names, [mark.keeps_name for mark in marks])
     guides = [0.0, -(margin or 0), margin or 0] if from_zero else []
     left, right = estimates.limits(*guides)
+    if (estimates.value < left).any():  # Room for the arrow, so that it is not read as a near miss.
+        left -= 0.3 * (right - left)
     if from_zero:
         ax.axvline(0, color=INK, linewidth=0.9, zorder=1.5)
     if margin:

@@ -25,7 +25,7 @@ _MOST_CLASSES = 10
 
 def residuals(ax: Axes, target: Array, prediction: Array, is_outlier: Array, title: str) -> None:
     box = split(ax, 0.2)
-    line = {"color": BLUE, "linewidth": 1.3}
+    line = {"color": INK, "linewidth": 1.2}
     parts: Style = {f"{part}props": line for part in ("box", "whisker", "cap", "median")}
     whiskers = box.boxplot(target, widths=0.6, showfliers=False, **parts)["caps"]
     low, high = (np.asarray(cap.get_ydata())[0] for cap in whiskers)

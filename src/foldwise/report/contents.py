@@ -21,7 +21,7 @@ class Contents:
     sweeps: Sequence[Sweep]
     missing_sweeps: Mapping[str, str]
     """Why each sweep that cannot be shown cannot."""
-    outliers: Outliers | None
+    outliers: Outliers
     holdout_rows: int
     looks: Sequence[Look]
     outdated_looks: Sequence[Look]

@@ -167,6 +167,8 @@ def _choices(result: Sweep, estimates: Estimates, x_name: str, ax: Axes | None) 
         forest.BEST if is_best else forest.AS_GOOD if is_as_good else forest.PLAIN
         for is_best, is_as_good in zip(found.best, found.plateau, strict=True)
     ]
+    if axis.name == Axis.LEFT_OUT:  # An ablation asks what each column is worth, not for a best.
+        marks = [forest.PLAIN] * len(order)
     ax = axes_for(ax, height_of(result))
     forest.forest(
         ax,

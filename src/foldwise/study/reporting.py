@@ -18,7 +18,7 @@ from foldwise.results.derive.leaderboards import leaderboard_of
 from foldwise.results.derive.residuals import outliers_of
 from foldwise.results.derive.sweeps import sweep_of
 from foldwise.results.phrases import count
-from foldwise.store import digest_of
+from foldwise.store import Candidate, digest_of
 from foldwise.study.overview import setting
 from foldwise.study.predictability import stored_predictability
 
@@ -56,7 +56,7 @@ def _gather(archive: Archive, looks: Sequence[Look]) -> Contents:
         ],
         sweeps=sweeps,
         missing_sweeps=missing_sweeps,
-        outliers=_outliers(archive, catalog, board),
+        outliers=_outliers(archive, baseline),
         holdout_rows=int(archive.record.holdout.sum()),
         looks=looks,
         outdated_looks=_outdated(catalog, archive, looks),
@@ -105,18 +105,13 @@ def _sweeps(archive: Archive, catalog: Catalog) -> tuple[list[Sweep], dict[str, 
     return sweeps, missing
 
 
-def _outliers(archive: Archive, catalog: Catalog, board: Leaderboard) -> Outliers | None:
+def _outliers(archive: Archive, baseline: Candidate) -> Outliers:
     """The baseline's, as `study.outliers()` gives them."""
 
     def if_stored(marked: Array) -> Predictability | None:
         return stored_predictability(archive.store.predictability.get(digest_of(marked)))
 
-    try:
-        return outliers_of(archive, [catalog.get(board.baseline)], None, None, if_stored)
-    except StoreError:
-        raise
-    except FoldwiseError:
-        return None  # A classifier that gives only labels has no loss for a row.
+    return outliers_of(archive, [baseline], None, None, if_stored)
 
 
 def _outdated(catalog: Catalog, archive: Archive, looks: Sequence[Look]) -> list[Look]:

@@ -17,6 +17,7 @@ def test_row_ids():
     assert is_id([9, 3, 70], "PassengerId")
     assert not is_id([9, 3, 70], "paid")
     assert not is_id(Y)
+    assert not is_id(f"{day} Jan 2024" for day in range(1, 30))
     assert not is_id([1, 1, *range(2, 60)], "id")
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.core.errors import FoldwiseError, listing, notice
+from foldwise.tables.dates import meant_as_dates
+from foldwise.tables.numbers import meant_as_numbers
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed)$|^id[\W_])|[a-z](Id|ID)$")
 _LEAST_ROWS = 10
@@ -25,7 +27,8 @@ def looks_like_id(cells: pd.Series) -> bool:
     if texts.str.fullmatch(r"[0-9]{1,18}").all():
         numbers = texts.astype("int64")
         return numbers.is_monotonic_increasing or numbers.max() - numbers.min() < len(numbers)
-    return bool(texts.str.contains(r"[A-DF-SU-Ya-df-z]").mean() > 0.5)  # Not 1e3 or 2024-01-31T12Z.
+    sample = texts.iloc[:100].tolist()
+    return not meant_as_numbers(sample) and not meant_as_dates(sample)
 
 
 def copies_target(column: pd.Series, target: pd.Series) -> bool:

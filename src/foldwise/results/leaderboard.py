@@ -56,7 +56,9 @@ class Leaderboard(Result):
             return f"{self.winner} is the only candidate with a score"
         if len(self.contenders) == 1:
             return f"{self.winner} is the best of {len(self.standings):,}"
-        rivals = [name for name in self.contenders if name != self.winner]
+        rivals = [
+            repr(name) if "," in name else name for name in self.contenders if name != self.winner
+        ]
         return f"{self.winner} scores highest, but {some(rivals, 3)} could be as good"
 
     @property

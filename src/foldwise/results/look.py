@@ -1,5 +1,6 @@
 """One look at the holdout."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -52,8 +53,15 @@ class Look(Result):
         if self.comparison is None or validation is None or self.validation_interval is None:
             return False
         (low, high), (cv_low, cv_high) = self.comparison.alone.interval, self.validation_interval
-        opposite = self.comparison.difference * validation < 0 and not low <= validation <= high
-        return opposite or low > cv_high or high < cv_low
+        ours = self.comparison.difference
+        # How far each interval reaches towards the other; the two errors are independent.
+        reaches = (
+            (high - ours, validation - cv_low)
+            if ours < validation
+            else (ours - low, cv_high - validation)
+        )
+        allowed = math.hypot(*reaches) if ours * validation < 0 else sum(reaches)
+        return abs(ours - validation) > allowed
 
     @property
     def headline(self) -> str:

@@ -3,6 +3,7 @@
 import dataclasses
 import html
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
@@ -40,6 +41,7 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         summary = self.summary
         table = "" if summary is None else summary.to_html(index=False, border=0, escape=True)
+        table = re.sub("<(t[dh])>", r'<\1 style="text-align: left; padding: 0.2em 0.7em">', table)
         remarks = "".join(f"<div>{html.escape(remark)}</div>" for remark in self.remarks)
         # The classes keep MathJax from reading a `$` in a name as mathematics.
         return (

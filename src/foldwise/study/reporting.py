@@ -1,9 +1,7 @@
 """Gather a study's results for its report, from what is stored alone."""
 
-import platform
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 
 from foldwise.core.errors import FoldwiseError, StoreError
@@ -21,10 +19,9 @@ from foldwise.results.phrases import count
 from foldwise.store import Candidate, digest_of
 from foldwise.study.overview import setting
 from foldwise.study.predictability import stored_predictability
+from foldwise.study.versions import versions_used
 
 _MOST_COMPARISONS = 3
-_LIBRARIES = ("foldwise", "scikit-learn", "numpy", "scipy", "pandas")
-_BOOSTERS = {"XGB": "xgboost", "LGBM": "lightgbm", "CatBoost": "catboost"}
 
 
 def write_report(archive: Archive, looks: Sequence[Look], path: Path) -> Path:
@@ -46,7 +43,6 @@ def _gather(archive: Archive, looks: Sequence[Look]) -> Contents:
     baseline = catalog.get(board.baseline)
     challengers = [each.name for each in board.standings if each.name != board.baseline]
     sweeps, missing_sweeps = _sweeps(archive, catalog)
-    models = _models(catalog)
     return Contents(
         title="foldwise report" + (f": {own.name}" if own else ""),
         leaderboard=board,
@@ -62,8 +58,8 @@ def _gather(archive: Archive, looks: Sequence[Look]) -> Contents:
         outdated_looks=_outdated(catalog, archive, looks),
         cautions=_cautions(catalog, board),
         setting=setting(archive),
-        models=models,
-        versions=_versions(models),
+        models=_models(catalog),
+        versions=versions_used(archive.store),
     )
 
 
@@ -138,13 +134,3 @@ def _models(catalog: Catalog) -> list[Model]:
         Model(label, f"{count(len(grid.keys), 'value')} around {grid.base_name}")
         for label, grid in catalog.grids.items()
     ]
-
-
-def _versions(models: Sequence[Model]) -> dict[str, str]:
-    described = " ".join(model.description for model in models)
-    boosters = [library for prefix, library in _BOOSTERS.items() if prefix in described]
-    versions = {}
-    for library in (*_LIBRARIES, *boosters):
-        with suppress(metadata.PackageNotFoundError):
-            versions[library] = metadata.version(library)
-    return versions | {"Python": platform.python_version()}

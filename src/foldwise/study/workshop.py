@@ -14,6 +14,7 @@ from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.catalog import Catalog
 from foldwise.store import Candidate
 from foldwise.study.variants import rebuild
+from foldwise.study.versions import note_versions
 
 
 class Workshop:
@@ -143,7 +144,10 @@ class Workshop:
 
     def _finish(self, keys: list[str]) -> None:
         archive = self.archive
+        if not keys:
+            return
         with archive.store.transaction():
+            note_versions(archive.store)
             for key in keys:
                 archive.store.finish(key, len(archive.record.folds))
         if archive.yardstick.stored_as and archive.yardstick.has_code:

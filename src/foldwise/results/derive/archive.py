@@ -11,7 +11,7 @@ from foldwise.core.predictions import Predictions
 from foldwise.core.record import Record
 from foldwise.core.rows import Array
 from foldwise.core.table import Table
-from foldwise.inference import Design, Evidence
+from foldwise.inference import Design, Evidence, Family
 from foldwise.scoring import Metric, Scorer, resolve_metric
 from foldwise.store import Candidate, Store, digest_of
 
@@ -78,6 +78,7 @@ class View:
         self.design = Design(rows, folds, ignore)
         self._archive = archive
         self._evidence: dict[str | None, Evidence] = {}
+        self._family: tuple[object, Family] | None = None
 
     def scores(self, candidate: Candidate) -> Array:
         if self.metric.is_named:
@@ -89,6 +90,13 @@ class View:
         if candidate.digest not in self._evidence:
             self._evidence[candidate.digest] = self.design.evidence(*self.measure(candidate))
         return self._evidence[candidate.digest]
+
+    def family(self, digests: tuple[str | None, ...], unseen: int, anchor: int | None) -> Family:
+        """Of candidates that have been read. The latest is kept: it simulates their noise."""
+        if self._family is None or self._family[0] != (digests, unseen, anchor):
+            family = Family(self.design, [self._evidence[each] for each in digests], unseen, anchor)
+            self._family = (digests, unseen, anchor), family
+        return self._family[1]
 
     def measure(self, candidate: Candidate) -> tuple[Array, Array | None]:
         """The fold scores, and each slot's influence on them."""

@@ -49,13 +49,12 @@ class Judge:
         self.view = archive.view(scoring, mask.rows if mask else None)
         self.ignored = 0 if mask is None else int(mask.rows.sum())
         self.on_all_rows = Judge(archive, catalog, anchor, scoring, None, margin) if mask else None
-        self._evidence: dict[str | None, Evidence] = {}
+        self._places: dict[str | None, int] = {}
         self._problems: dict[str, str] = {}
         tried = [each for each in catalog.candidates.values() if each.digest or each.stopped]
         self.tried = len({each.digest or each.key for each in tried})
         for candidate in tried:
             self._read(candidate)
-        self._places = {digest: place for place, digest in enumerate(self._evidence)}
 
     @property
     def positive_class(self) -> Any:
@@ -63,9 +62,8 @@ class Judge:
 
     @cached_property
     def family(self) -> Family:
-        unseen = self.tried - len(self._evidence)
-        anchor = self._places.get(self._anchor.digest)
-        return Family(self.view.design, list(self._evidence.values()), unseen, anchor)
+        unseen = self.tried - len(self._places)
+        return self.view.family(tuple(self._places), unseen, self._places.get(self._anchor.digest))
 
     def problem(self, candidate: Candidate) -> str | None:
         """Why it has no score, if it has none."""
@@ -138,7 +136,8 @@ class Judge:
         """A candidate with no score still counts as tried, by Bonferroni."""
         try:
             if candidate.complete:
-                self._evidence[candidate.digest] = self.view.evidence(candidate)
+                self.view.evidence(candidate)
+                self._places.setdefault(candidate.digest, len(self._places))
         except StoreError:
             raise
         except FoldwiseError as error:

@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_info
 
 from foldwise.core.errors import FitError
 from foldwise.fitting import Recipe, execution, fitter
+from foldwise.fitting.pace import Pace
 from foldwise.fitting.pool import Pool
 from foldwise.fitting.threads import is_thread_safe
 from foldwise.fitting.work import Work
@@ -57,7 +58,7 @@ def pool(monkeypatch):
 
 def test_a_small_job_starts_no_pool(problem, monkeypatch):
     monkeypatch.setattr(Pool, "current", None)
-    monkeypatch.setattr(execution.Execution, "_seconds_missed", 0.0)
+    monkeypatch.setattr(Pace, "_seconds_missed", 0.0)
     assert values(problem().one(Calling(lambda _: os.getpid()), n_jobs=2)) == {os.getpid()}
     assert Pool.current is None
 
@@ -66,6 +67,7 @@ def test_threads_give_the_same_numbers_and_stop_when_closed(problem, monkeypatch
     data, threads, do = problem(n_folds=30), [], Work.do
     model = make_pipeline(StandardScaler(), SVR())
     alone = data.one(model)
+    monkeypatch.setattr(execution, "HUGE_TABLE", 0)
     monkeypatch.setattr(Work, "do", lambda *a: threads.append(threading.current_thread()) or do(*a))
     data.assert_same(data.one(model, n_jobs=8), alone, tolerance=0)
     assert threading.current_thread() not in threads
@@ -115,6 +117,14 @@ def test_a_long_job_moves_to_the_pool(problem, pool, monkeypatch):
     monkeypatch.setattr(execution, "SMALL_TABLE", 10**6)
     slow = Calling(lambda _: time.sleep(0.05) or os.getpid())
     assert values(problem(n_folds=9).one(slow, n_jobs=2)) > {os.getpid()}
+
+
+def test_threads_that_leave_the_cores_idle_hand_over_to_the_pool(problem, pool, monkeypatch):
+    data, here, do = problem(n_folds=20), [], Work.do
+    alone = data.one(SVR())
+    monkeypatch.setattr(Work, "do", lambda *a: here.append(time.sleep(0.05)) or do(*a))
+    data.assert_same(data.one(SVR(), n_jobs=2), alone, tolerance=0)
+    assert 0 < len(here) < 20
 
 
 @lru_cache

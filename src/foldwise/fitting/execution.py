@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
 from functools import partial
-from statistics import median_low
 from time import perf_counter
 from typing import Any
 from weakref import WeakSet
@@ -15,6 +14,7 @@ from weakref import WeakSet
 from foldwise.core.errors import FitError
 from foldwise.core.predictions import Failure
 from foldwise.fitting.cluster import active_client, publishing
+from foldwise.fitting.pace import Pace
 from foldwise.fitting.plan import Task
 from foldwise.fitting.pool import Pool
 from foldwise.fitting.remote import Report, UnsendableError, do_remotely
@@ -24,20 +24,17 @@ from foldwise.fitting.work import Outcome, Work
 
 Outcomes = Generator[Outcome, None, None]
 
-LARGE_TABLE = 1_000_000
-"""From this many cells on, scikit-learn spends most of its time outside Python's lock."""
 SMALL_TABLE = 20_000
-POOL_START_SECONDS = 2.0
-POOL_USE_SECONDS = 0.1
-"""What is left of a job must take this long, for a ready pool to be worth its overhead."""
+"""Below this many cells, a job may be over before it could be sent to a pool."""
+LARGE_TABLE = 300_000
+"""From here on, scikit-learn spends much of its time outside Python's lock."""
+HUGE_TABLE = 5_000_000
+"""From here on, a copy in each process would cost more than the lock does."""
 _BATCH_SECONDS = 0.03
 
 
 class Execution:
     """One run. A candidate that has failed gets no further work."""
-
-    _seconds_missed = 0.0
-    """How long this process has worked alone on jobs that a ready pool would have sped up."""
 
     def __init__(self, work: Work, tables: Tables, tasks: Iterable[Task], workers: int):
         self._work, self._tables, self._workers = work, tables, workers
@@ -45,31 +42,37 @@ class Execution:
         self._failed: set[Any] = set()
 
     def outcomes(self) -> Outcomes:
-        cells = self._tables.cells
         if client := active_client():
-            yield from self._on_cluster(client)
-        elif self._workers == 1 or len(self._tasks) == 1:
-            yield from self._here(lambda seconds: False)
-        elif self._suits_threads(cells):
-            yield from self._in_threads()
-        else:
-            yield from self._here_or_in_processes(cells)
+            return self._on_cluster(client)
+        if self._workers == 1 or len(self._tasks) == 1:
+            return self._here(None)
+        return self._on_this_machine()
 
-    def _suits_threads(self, cells: int) -> bool:
-        models = (candidate.model for candidate in self._work.candidates.values())
-        return self._work.is_thread_safe and (cells >= LARGE_TABLE or all(map(is_native, models)))
+    def _on_this_machine(self) -> Outcomes:
+        """Start in this process, and move to a pool once one is ready and would pay."""
+        cells, models = self._tables.cells, [each.model for each in self._work.candidates.values()]
+        suits_threads = cells >= LARGE_TABLE or all(map(is_native, models))
+        is_threaded = self._work.is_thread_safe and suits_threads
+        locally = self._in_threads if is_threaded else self._here
+        may_have_children = not multiprocessing.current_process().daemon
+        if may_have_children and not (is_threaded and cells >= HUGE_TABLE):
+            pool = Pool.running(self._workers)
+            if is_threaded or cells < SMALL_TABLE or not (pool and pool.is_ready):
+                yield from locally(Pace(self._workers, self._workers if is_threaded else 1))
+            if self._tasks:
+                yield from self._in_processes()
+        if self._tasks:  # A pool was out of the question, or the work could not be sent to it.
+            yield from locally(None)
 
-    def _here(self, should_leave: Callable[[list[float]], bool]) -> Outcomes:
-        seconds: list[float] = []
+    def _here(self, pace: Pace | None) -> Outcomes:
         with single_threaded():
             while tasks := self._take(1):
                 report = self._do(tasks)
-                seconds.append(report.seconds)
                 yield from self._accept(report)
-                if self._tasks and should_leave(seconds):
+                if pace and pace.wants_pool(report.seconds, len(self._tasks)):
                     return
 
-    def _in_threads(self) -> Outcomes:
+    def _in_threads(self, pace: Pace | None) -> Outcomes:
         stop = threading.Event()
         threads = ThreadPoolExecutor(self._workers, "foldwise", partial(single_threaded, "openmp"))
         submitted: WeakSet[Future[Report]] = WeakSet()
@@ -80,47 +83,21 @@ class Execution:
 
         with single_threaded():
             try:
-                yield from self._pump(submit, self._workers)
+                yield from self._pump(submit, self._workers, pace)
             finally:
                 stop.set()
                 threads.shutdown(wait=False, cancel_futures=True)
                 # A fit in a thread cannot be interrupted, and Ctrl-C must not wait for a long one.
                 wait([future for future in submitted if future.running()], timeout=1)
 
-    def _here_or_in_processes(self, cells: int) -> Outcomes:
-        """Work here until a pool is ready and worth its overhead, so that no job waits for one."""
-        if not multiprocessing.current_process().daemon:
-            pool = Pool.running(self._workers)
-            if not (pool and pool.is_ready and cells >= SMALL_TABLE):
-                yield from self._here(self._wants_pool)
-            if self._tasks:
-                yield from self._in_processes(
-                    Pool.running(self._workers) or Pool.start(self._workers)
-                )
-        yield from self._here(lambda seconds: False)  # Whatever could not be sent.
-
-    def _wants_pool(self, seconds: list[float]) -> bool:
-        left = len(self._tasks) * median_low(seconds[-5:])
-        # The first short tasks tell little: they may have paid for an import.
-        is_unsure = len(seconds) < 4 and min(seconds) < POOL_START_SECONDS / 8
-        if is_unsure or len(self._tasks) < 2 or left < POOL_USE_SECONDS:
-            return False
-        pool = Pool.running(self._workers)
-        if pool is None:
-            Execution._seconds_missed += seconds[-1]
-            if left + Execution._seconds_missed / 2 < 2 * POOL_START_SECONDS:
-                return False
-            pool, Execution._seconds_missed = Pool.start(self._workers), 0.0
-        return pool.is_ready or seconds[-1] > POOL_START_SECONDS
-
-    def _in_processes(self, pool: Pool) -> Outcomes:
+    def _in_processes(self) -> Outcomes:
+        pool = Pool.running(self._workers) or Pool.start(self._workers)
         if not pool.answers():
             return
         try:
             with pool.sending(self._work, self._tables) as parcels:
-                yield from self._pump(
-                    partial(pool.executor.submit, do_remotely, *parcels), pool.workers
-                )
+                submit = partial(pool.executor.submit, do_remotely, *parcels)
+                yield from self._pump(submit, pool.workers)
         except (UnsendableError, OSError):
             pass
         except BaseException as error:
@@ -147,13 +124,15 @@ class Execution:
         finally:
             executor.shutdown(wait=False)
 
-    def _pump(self, submit: Callable[[list[Task]], Future[Report]], workers: int) -> Outcomes:
+    def _pump(
+        self, submit: Callable[[list[Task]], Future[Report]], workers: int, pace: Pace | None = None
+    ) -> Outcomes:
         """Keep the workers busy, with few enough tasks out that results cannot pile up."""
         out: dict[Future[Report], list[Task]] = {}
-        size = 1
+        size, is_leaving = 1, False
         try:
             while True:
-                while len(out) < 2 * workers and (tasks := self._take(size)):
+                while not is_leaving and len(out) < 2 * workers and (tasks := self._take(size)):
                     out[submit(tasks)] = tasks
                 if not out:
                     return
@@ -162,6 +141,8 @@ class Execution:
                 # Very short tasks travel together, but not so many that a worker is left idle.
                 each = report.seconds / len(out.pop(future))
                 size = max(1, min(int(_BATCH_SECONDS / each), len(self._tasks) // (2 * workers)))
+                if pace and not is_leaving:
+                    is_leaving = pace.wants_pool(each, len(self._tasks))
                 yield from self._accept(report)
         finally:
             self._tasks.extendleft(task for tasks in out.values() for task in tasks)

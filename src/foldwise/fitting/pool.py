@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shutil
 import signal
 import sys
@@ -46,7 +47,7 @@ class Pool:
             initargs=(
                 os.getpid(),
                 self._folder,
-                [name for name in BOOSTERS if name in sys.modules],
+                _libraries_in_use(),
             ),
             env=dict.fromkeys(_THREAD_VARIABLES, "1"),
         )
@@ -129,6 +130,15 @@ def _start_worker(parent: int, folder: Path, libraries: Sequence[str]) -> None:
     threading.Thread(target=_follow, args=(parent, folder), daemon=True).start()
     for library in libraries:
         importlib.import_module(library)
+    users_modules()  # The first call is slow, and a ready worker should be quick.
+
+
+def _libraries_in_use() -> list[str]:
+    return [
+        name
+        for name in list(sys.modules)
+        if name in BOOSTERS or re.fullmatch(r"sklearn\.[a-z]\w+", name)
+    ]
 
 
 def _follow(parent: int, folder: Path) -> None:

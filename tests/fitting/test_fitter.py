@@ -312,6 +312,14 @@ class TestKeys:
         ]
         assert len({*data.fitter().keys(recipes), *data.fitter(seed=1).keys(recipes)}) == 18
 
+    def test_features_that_agree_on_these_rows_only_have_different_keys(self, problem):
+        def keys():
+            features = None, list("abcd"), lambda X: X.fillna(0), lambda X: X.fillna(1)
+            return problem().fitter().keys([Recipe(Ridge(), each) for each in features])
+
+        assert len(set(keys())) == 4
+        assert keys() == keys()
+
     def test_a_key_follows_what_the_features_function_calls(self, problem):
         class Helper:
             power = 2

@@ -3,6 +3,7 @@ import threading
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.pipeline import make_pipeline
@@ -57,7 +58,7 @@ def test_with_params_sets_nested_parameters_and_steps_on_a_copy():
     base = Recipe(make_pipeline(StandardScaler(), Ridge()))
     lasso = Lasso()
     changed = base.with_params({"ridge__alpha": 3, "ridge": lasso, "standardscaler": "passthrough"})
-    assert "'passthrough'), ('ridge', Lasso(alpha=3))" in changed.describe()
+    assert changed.describe() == "Lasso(alpha=3)"
     assert (base.model[-1].alpha, lasso.alpha) == (1, 1)
 
 
@@ -100,6 +101,13 @@ def test_an_object_without_get_params_can_be_swept(problem):
     data, half = problem(), Recipe(Shrunk()).with_params({"share": 0.5})
     assert half.describe() == "Shrunk(share=0.5)"
     assert data.one(half)[0].predict[0] == pytest.approx(data.y[30:].mean() / 2)
+
+
+def test_describe_puts_a_pipelines_model_first_and_shortens_long_steps():
+    columns = make_column_transformer((StandardScaler(), list("abcdefghijklmnop")))
+    recipe = Recipe(make_pipeline(columns, StandardScaler(with_std=False), Ridge(2)))
+    expected = "Ridge(alpha=2) after ColumnTransformer, StandardScaler(with_std=False)"
+    assert recipe.describe() == expected
 
 
 def test_describe_leaves_out_what_is_unset():

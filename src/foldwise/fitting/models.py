@@ -16,6 +16,7 @@ from foldwise.core.errors import FoldwiseError
 
 Model = Any
 BOOSTERS = ("xgboost", "lightgbm", "catboost")
+_LONGEST_STEP = 60
 _SEEDS = ("random_state", "random_seed", "seed")
 
 
@@ -55,6 +56,11 @@ def name_of(model: Model) -> str:
 
 def describe(model: Model) -> str:
     """An unfitted model on one line, the same in every process."""
+    if isinstance(model, Pipeline):
+        *leading, last = [step for _, step in named_steps(model)]
+        texts = [(describe(step), name_of(step)) for step in leading if hasattr(step, "fit")]
+        after = ", ".join(text if len(text) <= _LONGEST_STEP else name for text, name in texts)
+        return describe(last) + (f" after {after}" if after else "")
     text = None
     # XGBoost's repr lists every unset parameter, and CatBoost's older ones list none.
     if booster_of(model) in (None, "lightgbm") and model.__class__.__repr__ is not object.__repr__:

@@ -45,12 +45,15 @@ class Tables:
             return self._table if features is self._features else self._remake(features)
 
     def digest(self, features: Features) -> str:
-        """The table's fingerprint, as the user's code would make it now."""
+        """A key for the table as the user's code would make it now, and for that code.
+
+        Two functions that agree on these rows may differ on the new rows of a final model.
+        """
         with self._lock:
             if features is not self._features or fingerprint(features) != self._code:
                 self._remake(features)
             self._digest = self._digest or fingerprint(self._table)
-            return self._digest
+            return f"{self._digest} {self._code}"
 
     def in_form(self, features: Features, form: Form | None) -> tuple[Table, Table]:
         """The table that `features` gives, and the one to cut folds from."""

@@ -12,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.predictions import Failure
 from foldwise.fitting import Recipe
+from foldwise.fitting.trimmed import Trimmed
 
 
 class Shrunk:
@@ -113,6 +114,7 @@ def test_describe_puts_a_pipelines_model_first_and_shortens_long_steps():
 def test_describe_leaves_out_what_is_unset():
     model = pytest.importorskip("xgboost").XGBRegressor(max_depth=3)
     assert Recipe(model).describe() == "XGBRegressor(max_depth=3)"
+    assert Recipe(Trimmed(model)).describe() == "Trimmed(XGBRegressor(max_depth=3), fraction=0.02)"
 
 
 @pytest.mark.parametrize("features", ["a", [], {"a"}, 3, StandardScaler(), [True, False]])

@@ -61,6 +61,8 @@ def describe(model: Model) -> str:
         texts = [(describe(step), name_of(step)) for step in leading if hasattr(step, "fit")]
         after = ", ".join(text if len(text) <= _LONGEST_STEP else name for text, name in texts)
         return describe(last) + (f" after {after}" if after else "")
+    if library_of(model) == "foldwise" and name_of(model) == "Trimmed":
+        return f"Trimmed({describe(model.model)}, fraction={model.fraction!r})"
     text = None
     # XGBoost's repr lists every unset parameter, and CatBoost's older ones list none.
     if booster_of(model) in (None, "lightgbm") and model.__class__.__repr__ is not object.__repr__:

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil.tz import tzoffset
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -54,3 +55,10 @@ def test_a_reopened_study_equals_the_live_one(tmp_path_factory, index, options, 
             lambda s: [np.concatenate(fold).tolist() for fold in s.folds],
         ):
             assert read(opened) == read(live)
+
+
+def test_an_index_in_a_zone_with_no_name_keeps_its_instants(tmp_path):
+    X, y = table(60)
+    index = pd.date_range("2020-03-01", periods=60, tz=tzoffset(None, 7200))
+    fw.Study(X.set_axis(index), y.set_axis(index), repeats=1, path=tmp_path / "s").add("m", Ridge())
+    assert (fw.Study.open(tmp_path / "s").predictions("m").index == index).all()

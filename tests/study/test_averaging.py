@@ -3,6 +3,7 @@ import sys
 
 import cloudpickle
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor, VotingClassifier, VotingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -75,6 +76,9 @@ def test_after_a_restart_a_fit_names_the_candidates_to_add_again(tmp_path, fits)
         study.fit("tuned")
     np.testing.assert_allclose(study.add("ridge", Ridge()).fit("tuned").predict(X), expected)
     assert fits == []
+    changed = fw.Study(X.assign(e=1), y, repeats=1, path=tmp_path / "s").add("ridge", Ridge())
+    with pytest.raises(fw.FoldwiseError, match="other data"):
+        changed.fit("tuned")
     with pytest.raises(fw.FoldwiseError, match="without its data"):
         fw.Study.open(tmp_path / "s").fit("tuned")
 
@@ -84,3 +88,12 @@ def test_bad_weights(weights):
     study = fw.Study(X, y, repeats=1).add("a", Ridge(1)).add("b", Ridge(2))
     with pytest.raises(fw.FoldwiseError, match="one number for each of the 2"):
         study.blend("c", ["a", "b"], weights)
+
+
+def test_weights_may_be_given_by_name():
+    study = fw.Study(X, y, repeats=1).add("a", Ridge(1)).add("b", Ridge(200))
+    expected = study.blend("c", ["a", "b"], [9, 1]).scores("c")
+    for weights in ({"b": 1, "a": 9}, pd.Series({"b": 1, "a": 9})):
+        np.testing.assert_array_equal(study.blend("d", {"a", "b"}, weights).scores("d"), expected)
+    with pytest.raises(fw.FoldwiseError, match="list of names"):
+        study.blend("d", {"a", "b"}, [9, 1])

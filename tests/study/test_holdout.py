@@ -72,11 +72,11 @@ def test_asking_again_gives_the_same_look_whatever_the_name_or_process(tmp_path,
     study = new_study(path=tmp_path / "s")
     first = study.holdout.look("ridge")
     fits.clear()
-    assert study.add("renamed", Ridge()).holdout.look("renamed") == first
+    assert study.add("same", Ridge()).holdout.look("same") == first.renamed("same", "dummy")
     assert new_study(path=tmp_path / "s").holdout.look("ridge") == first
     assert fw.Study.open(tmp_path / "s").holdout.look("ridge") == first
     assert fits == []
-    study.remove("renamed")
+    study.remove("same")
     study.free("all")
     assert study.holdout.looks == [first]
     assert (
@@ -129,3 +129,29 @@ def test_without_a_holdout_there_is_no_look_but_outside_scores_are_kept():
     assert study.leaderboard().to_frame()["outside_score"].tolist() == [0.8125]
     assert "0.8125" in str(study.leaderboard())
     assert study.add("m", Ridge(5)).leaderboard().outside_scores == {}
+
+
+def test_only_one_baseline_is_looked_at_for_free():
+    study = new_study()
+    spent = [study.add("dummy", Ridge(a)).holdout.look("dummy").spent for a in (2, 3, 4, 2)]
+    assert spent == [0, 1, 1, 0]
+    assert study.holdout.look("ridge").number == 3
+
+
+def test_a_look_at_a_sweep_judges_the_best_value_of_that_very_sweep():
+    study = new_study(y=np.exp(y / 2))
+    study.add("quantile", DummyRegressor(strategy="quantile", quantile=0.1))
+    sweep = study.sweep("quantile", quantile=[0.5, 0.7, 0.8], scoring="neg_mean_absolute_error")
+    assert sweep.best == {"quantile": 0.5} != study.sweeps[sweep.name].best
+    assert study.holdout.look(sweep).name == "quantile: quantile = 0.5"
+
+
+def test_a_holdout_that_the_metric_cannot_score_says_why():
+    X, y = labelled(200)
+    for target, words in [
+        (y.mask(HELD, "no"), "no row of class 'yes'"),
+        (y.mask(HELD, "new"), "has 3"),
+    ]:
+        study = fw.Study(X, target, repeats=1, holdout=HELD, scoring="roc_auc")
+        with pytest.raises(fw.FoldwiseError, match=f"No look is possible.*{words}"):
+            study.add("m", LogisticRegression()).holdout.look("m")

@@ -107,6 +107,8 @@ def test_features_made_in_a_loop_keep_their_own_columns():
         (lambda s: s.add("m", Ridge(), features=["e"]), "'a', 'b', 'c', 'd'"),
         (lambda s: s.add("m", Ridge(), features=lambda X: X - X.mean()), "row by row"),
         (lambda s: s.add("m", Ridge(), fit_rows=np.ones(96, bool)), "96 values"),
+        (lambda s: s.add("m", Ridge(), fit_params={"sample_weight": X["a"][::-1] ** 2}), "order"),
+        (lambda s: s.holdout.look(["ridge"]), "candidate's name"),
         (lambda s: s.compare("rigde"), "Did you mean 'ridge'"),
         (lambda s: s.compare(Ridge()), "candidate's name"),
         (lambda s: s.compare("ridge", margin=-1), "margin"),
@@ -208,6 +210,7 @@ def test_predictions_from_elsewhere_equal_the_same_model_added():
         (lambda folds: [each[1:] for each in folds], "fold 0.*shape"),
         (lambda folds: [each * np.nan for each in folds], "NaN"),
         (np.concatenate, "list of 5 arrays"),
+        (lambda folds: [y[y.isin(each)][::-1] for each in folds], "another order"),
     ],
 )
 def test_predictions_of_the_wrong_shape(spoil, words):
@@ -220,6 +223,7 @@ def test_the_users_own_scorer_also_after_opening_without_it(tmp_path):
     scorer = make_scorer(lambda y, p: r2_score(y, p) ** 3)
     study = fw.Study(X, y, repeats=1, scoring=scorer, path=tmp_path / "s")
     study.add("dummy", DummyRegressor()).add("m", Ridge())
+    fw.Study(X.assign(new=1), y, repeats=1, scoring=scorer, path=tmp_path / "s")
     opened = fw.Study.open(tmp_path / "s")
     expected = cross_val_score(Ridge(), X, y, cv=study.folds, scoring=scorer)
     np.testing.assert_allclose(opened.scores("m"), expected)
@@ -234,3 +238,27 @@ def test_the_short_form_asks_the_models_for_the_task_and_sets_nothing_aside():
     assert (result.verdict, result.metric, result.n_rows) == ("better", "r2", 120)
     with pytest.raises(fw.FoldwiseError, match="classifier and the other a regressor"):
         fw.compare(LogisticRegression(), Ridge(), X, grades)
+
+
+POWER = {"of the error": 1}
+
+
+def own_loss(y, predicted, sample_weight=None):
+    return np.average(np.abs(y - predicted) ** POWER["of the error"], weights=sample_weight)
+
+
+def test_an_edited_scorer_scores_every_candidate_anew(tmp_path, monkeypatch):
+    options = {"scoring": make_scorer(own_loss, greater_is_better=False), "repeats": 1}
+    study = fw.Study(X, y, sample_weight=X["a"] ** 2, path=tmp_path / "s", **options)
+    study.add("a", Ridge())
+    monkeypatch.setitem(POWER, "of the error", 2)
+    study.add("b", Ridge(2))
+    for reader in (study, fw.Study.open(tmp_path / "s")):
+        squared = reader.scores("a", scoring="neg_mean_squared_error")
+        assert reader.compare("b").baseline_score == pytest.approx(squared.mean())
+
+
+def test_one_column_of_probabilities_is_refused_where_it_could_be_either_class():
+    study = fw.Study(*labelled(), repeats=1, positive="no")
+    with pytest.raises(fw.FoldwiseError, match="both columns"):
+        study.add_predictions("m", [np.full(len(test), 0.3) for _, test in study.folds])

@@ -1,9 +1,11 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -169,3 +171,71 @@ def test_code_that_changed_since_add_never_passes_for_the_old(monkeypatch):
     with pytest.warns(fw.FoldwiseWarning, match="fitted again"):
         sweep = study.sweep("m", step=[0, 1])
     assert sweep.baseline_score == sweep.to_frame()["score"][0] < before - 0.5
+
+
+def test_a_race_under_another_metric_names_no_best_if_it_stopped_a_contender(fits):
+    study = fw.Study(X, np.exp(y / 2), repeats=4, scoring="neg_mean_squared_error")
+    study.add("m", DummyRegressor(strategy="quantile", quantile=0.1))
+    values = {"quantile": [0.5, 0.8, 0.99], "race": True}
+    assert study.sweep("m", **values).best == {"quantile": 0.8}
+    fits.clear()
+    other = study.sweep("m", **values, scoring="neg_mean_absolute_error")
+    assert (other.best, fits) == (None, [])
+    assert "race=False" in str(other)
+
+
+class FailsLate(Offset):
+    """Step 0 fails on the fold that tests `unused`."""
+
+    def predict(self, X):
+        if self.step == 0 and X.index.tolist() == self.unused:
+            raise RuntimeError("late")
+        return super().predict(X)
+
+
+def test_values_stopped_by_a_leader_that_fails_late_race_again():
+    study = fw.Study(X, y, repeats=3, n_jobs=1)
+    study.add("m", FailsLate(3, [0, 5, 9, 20], unused=study.folds[-1][1].tolist()))
+    sweep = study.sweep("m", step=range(3), race=True)
+    assert (sweep.best, list(sweep.failed)) == ({"step": 1}, ["m: step = 0"])
+
+
+def test_seeds_are_not_raced():
+    study = fw.Study(X, y, repeats=3).add("m", DecisionTreeRegressor(max_features=1, max_depth=1))
+    assert study.sweep("m", random_state=range(8), race=True).to_frame()["score"].notna().all()
+
+
+def test_the_same_call_tries_a_failed_value_again(fits):
+    study, _ = sweep_over([2, None, 1])
+    fits.clear()
+    study.sweep("m", step=range(3))
+    assert len({key for key, _ in fits}) == 1
+
+
+def test_values_are_told_apart_by_type_and_found_despite_rounding():
+    study = fw.Study(X, y, repeats=1).add("m", DecisionTreeRegressor(max_depth=2, random_state=0))
+    sweep = study.sweep("m", max_features=[1, 0.1 + 0.2, 1.0])
+    scores = sweep.to_frame()["score"]
+    assert "max_features=1.0" in sweep.headline
+    for place, value in enumerate([1, 0.3, 1.0]):
+        assert study.keep("k", sweep.name, [value]).scores("k").mean() == scores[place]
+    with pytest.raises(fw.FoldwiseError, match="limit"):
+        study.keep("k", sweep, range(10**9))
+
+
+def test_ablation_means_the_same_columns_as_features():
+    study = fw.Study(X.to_numpy(), y, repeats=1).add("m", Ridge(), features=[3, 0, 1])
+    sweep = study.ablate("m", [0, 3])
+    assert sweep.to_frame()["verdict"].tolist()[0] == "worse"
+    assert sweep.headline == "m needs 0"
+
+
+def test_results_can_be_pickled():
+    study, sweep = sweep_over([2, 1, 1.5])
+    for result in (
+        sweep,
+        study.outliers(fraction=0.1),
+        study.leaderboard(),
+        study.holdout.look(sweep),
+    ):
+        assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()

@@ -33,9 +33,11 @@ def test_freeing_shrinks_the_file_and_never_makes_a_verdict_surer(study, tmp_pat
 
 
 def test_freeing_all_keeps_what_cannot_be_made_again(study):
+    study.add_predictions("gone", shifted(study, y, 2)).blend("mix", ["gone", "m"]).remove("gone")
     scores = {name: study.scores(name) for name in study.names}
     study.free("all")
-    np.testing.assert_array_equal(study.scores("outside"), scores["outside"])
+    for name in ("outside", "mix"):
+        np.testing.assert_array_equal(study.scores(name), scores[name])
     with pytest.raises(fw.FoldwiseError, match="were freed"):
         study.compare("tuned")
     np.testing.assert_array_equal(study.add("m", Ridge()).scores("m"), scores["m"])

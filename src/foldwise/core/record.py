@@ -2,12 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from foldwise.core.folds import Folds
 from foldwise.core.rows import Array, Rows
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How the holdout and the folds were asked for."""
+
+    holdout: float | None
+    """The share, or None for the user's own mask."""
+    cv: str
+    """In words."""
+    source: Literal["drawn", "splitter", "generator", "pairs"]
+    """Where the folds came from. A generator, of pairs or of random numbers, runs only once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +37,7 @@ class Record:
     folds: Folds
     """Numbered as `rows`, not as `all_rows`."""
     seed: int
-    plan: dict[str, str]
-    """How the holdout and the folds were asked for, in words."""
+    plan: Plan
 
     @cached_property
     def positions(self) -> Array:

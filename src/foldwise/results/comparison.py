@@ -190,6 +190,8 @@ class Comparison(Result):
         paired, corrected = self.paired_t, self.corrected_t
         if paired is None or corrected is None or self.interval == (0, 0):
             return None
+        if len(self.fold_differences) == 1:
+            return f"The interval is from {self.method}."
         return (
             f"The interval is from {self.method}. For reference: "
             f"corrected t {corrected.statistic:.2f} "

@@ -3,9 +3,11 @@
 import ast
 import itertools
 import math
+import operator
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -52,8 +54,12 @@ class Axis:
         if self.name not in setting:
             return [True] * len(self.values)
         wanted = setting[self.name]
-        same = [value is wanted for value in self.values]
-        return same if any(same) else [np.array_equal(value, wanted) for value in self.values]
+        # Ever looser, so that 1 is not 1.0 where both are there, and 0.3 finds 0.30000000000000004.
+        for is_same in (operator.is_, _reads_the_same, _is_close):
+            found = [is_same(value, wanted) for value in self.values]
+            if any(found):
+                break
+        return found
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,8 @@ class Grid:
     axes: tuple[Axis, ...]
     keys: tuple[str, ...]
     """One for each of `settings`."""
-    race: bool = False
+    raced_by: str | None = None
+    """The metric and mask that a race went by."""
     stopped: Mapping[str, int] = field(default_factory=dict)
     """For each key that a race stopped, after how many repeats."""
     failures: Mapping[str, str] = field(default_factory=dict)
@@ -74,6 +81,10 @@ class Grid:
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(len(axis.values) for axis in self.axes)
+
+    @property
+    def race(self) -> bool:
+        return self.raced_by is not None
 
     @property
     def is_ablation(self) -> bool:
@@ -97,15 +108,20 @@ class Grid:
         return [key for key in self.keys if key not in self.stopped and key not in self.failures]
 
     def to_stored(self) -> dict[str, Any]:
-        axes = {axis.name: [to_text(value) for value in axis.values] for axis in self.axes}
-        return vars(self) | {"axes": axes}
+        return vars(self) | {"axes": axes_to_stored(self.axes)}
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
-        axes = tuple(
-            Axis(name, tuple(map(from_text, texts))) for name, texts in stored["axes"].items()
-        )
+        axes = axes_from_stored(stored["axes"])
         return replace(cls(**stored), axes=axes, keys=tuple(stored["keys"]))
+
+
+def axes_to_stored(axes: Iterable[Axis]) -> dict[str, list[str]]:
+    return {axis.name: list(map(to_text, axis.values)) for axis in axes}
+
+
+def axes_from_stored(stored: Mapping[str, list[str]]) -> tuple[Axis, ...]:
+    return tuple(Axis(name, tuple(map(from_text, texts))) for name, texts in stored.items())
 
 
 def settings_of(axes: Iterable[Axis]) -> list[Setting]:
@@ -129,3 +145,11 @@ def from_text(text: str) -> Any:
         return float(text) if text in ("inf", "-inf", "nan") else ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return text
+
+
+def _reads_the_same(a: Any, b: Any) -> bool:
+    return to_text(a) == to_text(b.item() if isinstance(b, np.generic) else b)
+
+
+def _is_close(a: Any, b: Any) -> bool:
+    return isinstance(a, Real) and isinstance(b, Real) and math.isclose(a, b, rel_tol=1e-5)

@@ -1,13 +1,13 @@
 """One look at the holdout."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from foldwise.results.comparison import Comparison
-from foldwise.results.grid import Axis, from_text, settings_of, to_text
+from foldwise.results.grid import Axis, axes_from_stored, axes_to_stored, settings_of
 from foldwise.results.phrases import Numbers, count
 from foldwise.results.result import Result, fields_of, plain
 
@@ -65,6 +65,8 @@ class Look(Result):
 
     @property
     def headline(self) -> str:
+        if self.comparison is None and self.spent:
+            return f"Look {self.number} at the holdout: {self.name}, a new baseline, alone"
         if self.comparison is None:
             return f"{self.name} on the holdout: the baseline alone, which spends no look"
         return f"Look {self.number} at the holdout. {self.comparison.headline}"
@@ -109,11 +111,18 @@ class Look(Result):
 
         return drawing.look(self, ax)
 
+    def renamed(self, name: str, baseline: str) -> Self:
+        """The same look, under the names that its candidates have now."""
+        comparison = self.comparison
+        if comparison is not None:
+            alone = replace(comparison.alone, challenger=name, baseline=baseline)
+            comparison = replace(comparison, challenger=name, baseline=baseline, _alone=alone)
+        return replace(self, name=name, comparison=comparison)
+
     def to_stored(self) -> dict[str, Any]:
         stored = asdict(self)
         if self.curves is not None:
-            axes = {axis.name: list(map(to_text, axis.values)) for axis in self.curves.axes}
-            stored["curves"]["axes"] = axes
+            stored["curves"]["axes"] = axes_to_stored(self.curves.axes)
         return stored
 
     @classmethod
@@ -125,9 +134,7 @@ class Look(Result):
             fields["comparison"] = Comparison(**comparison, _alone=alone)
         if fields["curves"]:
             curves = _with_tuples(fields["curves"])
-            texts = curves.pop("axes").items()
-            axes = tuple(Axis(name, tuple(map(from_text, values))) for name, values in texts)
-            fields["curves"] = Curves(axes, **curves)
+            fields["curves"] = Curves(axes_from_stored(curves.pop("axes")), **curves)
         return cls(**fields)
 
     def _allowance(self, comparison: Comparison) -> str:

@@ -54,6 +54,10 @@ class Outliers(Result):
     """Every tested row's `target`, `prediction`, `miss` and `outlier`, under the user's index."""
     _predictability: Callable[[], Predictability | None]
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The function leads back to the study's open file.
+        return vars(self) | {"predictability": self.predictability, "_predictability": None}
+
     def __len__(self) -> int:
         return int(self.mask.sum())
 

@@ -49,7 +49,8 @@ def some(texts: Iterable[str], most: int = 5) -> str:
 
 
 def value_text(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else " ".join(str(value).split())
+    """To scikit-learn, 1 and 1.0 can mean different things, so a float keeps its point."""
+    return " ".join(str(float(f"{value:.6g}") if isinstance(value, float) else value).split())
 
 
 def setting_text(setting: Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -38,6 +38,8 @@ class Reading:
     without_effect: tuple[str, ...] = ()
     is_noise: bool = False
     """Whether no value is surely better than another."""
+    stopped_too_soon: bool = False
+    """Whether a race under another metric or mask stopped values that could be best here."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +69,18 @@ class Sweep(Result):
     failed: dict[str, str]
     """Why each value that failed did, by its name."""
     reading: Reading
+    representative: str
+    """The name of the value that stands for the sweep: the best or, among seeds, the middle one."""
     comparison: Comparison | None
     """The best value against the baseline."""
     tried: int
     ignored: int = 0
     all_rows: tuple[Standing, ...] | None = None
     """Under `ignore=`, the same values with no row left out."""
-    _film: Callable[[Grid, Any, int], Film] = field(compare=False)
+    _film: Callable[[Grid, Any, int], Film] | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_film": None}  # It leads back to the study's open file.
 
     @property
     def name(self) -> str:
@@ -171,6 +178,8 @@ class Sweep(Result):
         """Write a GIF of the out-of-fold predictions along one feature, as the parameter grows."""
         from foldwise.results import drawing
 
+        if self._film is None:
+            raise FoldwiseError("A copy of a sweep has no predictions. Take it from study.sweeps.")
         if len(self.grid.axes) > 1:
             raise FoldwiseError("Only a sweep of one parameter can be animated. Sweep just one.")
         if not isinstance(frames, int) or frames < 1:
@@ -212,7 +221,12 @@ class Sweep(Result):
     def _cautions(self) -> list[str]:
         reading, cautions = self.reading, []
         if self.grid.is_ablation:
-            return []
+            return ["A model that names a column fails without it."] * bool(self.failed)
+        if reading.stopped_too_soon:
+            cautions.append(
+                "The race went by another metric or other rows, and stopped values that could be "
+                "best here. Sweep with race=False to finish them."
+            )
         for name in reading.without_effect:
             cautions.append(
                 f"{name} changes nothing: every value gives the same predictions. Check its "

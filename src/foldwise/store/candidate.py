@@ -15,7 +15,7 @@ class Candidate:
     model: str
     """A line that describes it."""
     origin: dict[str, Any] = field(default_factory=dict)
-    """Empty if added; else `base` and `setting` (a sweep's value), `members` or `outside`."""
+    """Empty if added; else `base` with `setting` or `without`, or `members`, or `outside`."""
     digest: str | None = None
     """A hash of its predictions, once it has finished every fold."""
     complete: bool = False
@@ -24,8 +24,18 @@ class Candidate:
     """Whether a race has stopped it."""
 
     @property
+    def is_outside(self) -> bool:
+        """Whether its predictions were made elsewhere, and so cannot be made again."""
+        return "outside" in self.origin
+
+    @property
+    def members(self) -> list[tuple[str, float]]:
+        """For an average, the key and weight of each member."""
+        return list(self.origin.get("members", ()))
+
+    @property
     def parents(self) -> list[str]:
         """The keys of the candidates that it was made from."""
         if "base" in self.origin:
             return [self.origin["base"]]
-        return [key for key, _ in self.origin.get("members", [])]
+        return [key for key, _ in self.members]

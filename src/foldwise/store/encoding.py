@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from foldwise.core.folds import Folds
 from foldwise.core.predictions import Predictions
-from foldwise.core.record import Record
+from foldwise.core.record import Plan, Record
 from foldwise.core.rows import Array, Rows
 
 _ROW_ARRAYS = ("target", "groups", "time", "weights")
@@ -67,7 +68,7 @@ def encode_record(record: Record) -> dict[str, bytes]:
         "positive": rows.positive,
         "repeats": folds.repeats,
         "seed": record.seed,
-        "plan": record.plan,
+        "plan": vars(record.plan),
         "index": [
             _encode_level(record.index.get_level_values(level), f"index {level}", arrays)
             for level in range(record.index.nlevels)
@@ -81,7 +82,7 @@ def decode_record(stored: dict[str, bytes]) -> Record:
     facts = json.loads(stored["facts"])
     arrays = {name: from_npy(data) for name, data in stored.items() if name != "facts"}
     classes = None if facts["classes"] is None else pd.Series(facts["classes"]).to_numpy()
-    columns = {name: arrays[name] for name in _ROW_ARRAYS if name in arrays}
+    columns: dict[str, Any] = {name: arrays[name] for name in _ROW_ARRAYS if name in arrays}
     rows = Rows(classes=classes, positive=facts["positive"], **columns)
     holdout, bounds = arrays["holdout"], arrays["bounds"]
     trains = tuple(arrays.get(f"train {fold}") for fold in range(len(bounds) - 1))
@@ -91,7 +92,7 @@ def decode_record(stored: dict[str, bytes]) -> Record:
         for number, level in enumerate(facts["index"])
     ]
     index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
-    return Record(rows, index, holdout, folds, facts["seed"], facts["plan"])
+    return Record(rows, index, holdout, folds, facts["seed"], Plan(**facts["plan"]))
 
 
 def _encode_level(level: pd.Index, name: str, arrays: dict[str, Any]) -> dict[str, Any]:
@@ -109,4 +110,8 @@ def _encode_level(level: pd.Index, name: str, arrays: dict[str, Any]) -> dict[st
 def _decode_level(facts: dict[str, Any], array: Array | None) -> pd.Index:
     name = tuple(facts["name"]) if isinstance(facts["name"], list) else facts["name"]
     level = pd.Index(facts["labels"] if array is None else array, name=name)
-    return level.tz_localize("UTC").tz_convert(facts["zone"]) if "zone" in facts else level
+    if "zone" in facts:
+        level = level.tz_localize("UTC")
+        with suppress(KeyError, ValueError):  # Not every zone has a name; the instants are kept.
+            level = level.tz_convert(facts["zone"])
+    return level

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, MutableMapping
 from typing import Any
 
+from foldwise.core.errors import FoldwiseError
 from foldwise.store.database import Database
 
 
@@ -22,10 +23,14 @@ class Shelf(MutableMapping[str, Any]):
         return json.loads(found[0][0])
 
     def __setitem__(self, name: str, value: Any) -> None:
+        try:
+            text = json.dumps(value)
+        except TypeError as error:
+            raise FoldwiseError(f"{error}. Store plain numbers, text, lists and dicts.") from error
         self._run(
             """INSERT INTO entries (shelf, name, value) VALUES (?, ?, ?) ON CONFLICT (shelf, name)
             DO UPDATE SET value = excluded.value WHERE value != excluded.value""",
-            (self._shelf, name, json.dumps(value)),
+            (self._shelf, name, text),
         )
 
     def __delitem__(self, name: str) -> None:

@@ -95,17 +95,17 @@ class Store:
             for key in keys:
                 self._run("UPDATE candidates SET stopped = 1 WHERE key = ?", (key,))
 
-    def put_scores(self, key: str, metric: str, scores: Array, influence: Array | None) -> None:
+    def put_scores(self, digest: str, metric: str, scores: Array, influence: Array | None) -> None:
         """Keep what the user's own scorer gave, for readers who do not have its code."""
         stored = None if influence is None else encoding.to_npy(influence)
         self._run(
             "INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?)",
-            (key, metric, encoding.to_npy(scores), stored),
+            (digest, metric, encoding.to_npy(scores), stored),
         )
 
-    def scores(self, key: str, metric: str) -> tuple[Array, Array | None] | None:
-        query = "SELECT scores, influence FROM scores WHERE key = ? AND metric = ?"
-        for scores, influence in self._run(query, (key, metric)):
+    def scores(self, digest: str, metric: str) -> tuple[Array, Array | None] | None:
+        query = "SELECT scores, influence FROM scores WHERE digest = ? AND metric = ?"
+        for scores, influence in self._run(query, (digest, metric)):
             return encoding.from_npy(scores), influence and encoding.from_npy(influence)
         return None
 
@@ -113,8 +113,12 @@ class Store:
         with self.transaction():
             for key in keys:
                 self._run("DELETE FROM predictions WHERE key = ?", (key,))
-                self._run("DELETE FROM scores WHERE key = ?", (key,))
                 self._run("UPDATE candidates SET complete = 0 WHERE key = ?", (key,))
+            self._run(
+                """DELETE FROM scores WHERE metric != ?
+                OR digest NOT IN (SELECT digest FROM candidates WHERE complete)""",
+                (self.settings.get("scoring", {}).get("key"),),
+            )
 
     def shrink(self) -> None:
         """Give the space of dropped predictions back to the disk."""

@@ -28,10 +28,10 @@ def add_model(workshop: Workshop, name: str, recipe: Recipe) -> None:
 
 def add_predictions(workshop: Workshop, name: str, given: Any) -> None:
     predictions = read_predictions(given, workshop.archive.record)
-    needed = workshop.archive.yardstick.metric.responses
+    needed = workshop.archive.metric.responses
     if needed and not set(needed) & set(predictions.responses):
         raise FoldwiseError(
-            f"The scoring {workshop.archive.yardstick.metric.name!r} needs probabilities, and "
+            f"The scoring {workshop.archive.metric.name!r} needs probabilities, and "
             "these predictions are labels. Give what predict_proba returns."
         )
     key = f"outside {digest_of(*predictions.responses.values())}"
@@ -43,7 +43,7 @@ def base_of_sweep(workshop: Workshop, name: str) -> tuple[Candidate, Recipe]:
     """The named candidate and its recipe, fitted anew if code that it uses has changed."""
     catalog = Catalog(workshop.archive.store)
     base = catalog.get(name)
-    if "members" in base.origin:
+    if base.members:
         raise FoldwiseError(
             f"{name!r} is an average of several models, which has no parameters of its own. "
             "Sweep one of its members, or keep a sweep with values='best'."

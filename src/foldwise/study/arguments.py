@@ -2,7 +2,12 @@
 
 import math
 import numbers
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.record import Record
@@ -57,19 +62,41 @@ def read_ignore(ignore: Any, record: Record) -> Ignore:
     return _mask(ignore, "ignore", record)[record.positions]
 
 
+def read_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise FoldwiseError(f"path is {path!r}. Give the name of a file.")
+    return Path(path).expanduser()
+
+
 def read_fit_rows(fit_rows: Any, archive: Archive) -> Array | None:
     if fit_rows is None:
         return None
-    if not isinstance(fit_rows, Outliers):
-        mask = _mask(fit_rows, "fit_rows", archive.record)
-        outside_holdout = mask[archive.record.positions]
-        if not drawn_from(archive, ~outside_holdout) and not drawn_from(archive, outside_holdout):
-            return mask
-    raise FoldwiseError(
-        "This fit_rows mask comes from study.outliers(), which has seen the targets of the test "
-        "rows, so the scores would mislead. Use fw.Trimmed(model, fraction=...), which finds the "
-        "outliers within each training fold."
+    mask = (
+        fit_rows.mask
+        if isinstance(fit_rows, Outliers)
+        else _mask(fit_rows, "fit_rows", archive.record)
     )
+    _refuse_outliers(mask, "fit_rows", archive)
+    return mask
+
+
+def check_fit_params(fit_params: Any, archive: Archive) -> None:
+    record = archive.record
+    for name, value in fit_params.items() if isinstance(fit_params, Mapping) else ():
+        Columns(len(record.holdout), record.index).check_order(value, f"fit_params[{name!r}]")
+        if str(name).endswith("sample_weight") and np.shape(value) == record.holdout.shape:
+            weights = np.asarray(value)
+            _refuse_outliers(weights == weights.min(), name, archive)
+
+
+def _refuse_outliers(mask: Array, name: str, archive: Archive) -> None:
+    outside_holdout = mask[archive.record.positions]
+    if drawn_from(archive, ~outside_holdout) or drawn_from(archive, outside_holdout):
+        raise FoldwiseError(
+            f"This {name} comes from study.outliers(), which has seen the targets of the test "
+            "rows, so the scores would mislead. Use fw.Trimmed(model, fraction=...), which finds "
+            "the outliers within each training fold."
+        )
 
 
 def _mask(values: Any, name: str, record: Record) -> Array:

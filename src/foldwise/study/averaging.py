@@ -3,8 +3,13 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from foldwise.core import limits
 from foldwise.core.errors import FoldwiseError, unknown
 from foldwise.core.predictions import average
 from foldwise.results import Sweep
@@ -40,6 +45,18 @@ def blend(workshop: Workshop, name: str, members: Sequence[Candidate], weights: 
     return key
 
 
+def read_members(members: Any, weights: Any) -> tuple[list[str], Any]:
+    """The names, and the weights in their order if those were given by name."""
+    is_by_name = isinstance(weights, Mapping) or (
+        isinstance(weights, pd.Series) and not is_numeric_dtype(weights.index)
+    )
+    is_unordered = isinstance(members, set | frozenset) and weights is not None and not is_by_name
+    if isinstance(members, str | Mapping) or not isinstance(members, Iterable) or is_unordered:
+        raise FoldwiseError("members must be a list of names, such as ['ridge', 'forest'].")
+    names = list(members)
+    return names, [weights.get(name) for name in names] if is_by_name else weights
+
+
 def chosen_values(catalog: Catalog, sweep: Sweep, values: Any) -> list[Candidate]:
     """The sweep's candidates that `values` asks for. None has failed or been stopped."""
     grid, names = sweep.grid, sweep.grid.names
@@ -60,14 +77,16 @@ def _settings_by_word(sweep: Sweep, word: str) -> list[Setting]:
         return [{}]
     if sweep.best is None:
         raise FoldwiseError(
-            f"The sweep {sweep.name!r} has no best value, and so no plateau: it is over seeds, or "
-            "its parameter changes nothing. Use values='all'."
+            f"The sweep {sweep.name!r} has no best value, and so no plateau: print it to see "
+            "why. For seeds, use values='all'."
         )
     return [sweep.best] if word == "best" else sweep.plateau
 
 
 def _listed(sweep: Sweep, values: Any) -> list[Setting]:
     listed = [values] if isinstance(values, Mapping) or not isinstance(values, Iterable) else values
+    listed = list(islice(listed, limits.SWEEP_VALUES + 1))
+    limits.check_count(len(listed), limits.SWEEP_VALUES, "values", "List some of the sweep's.")
     names = [axis.name for axis in sweep.grid.axes]
     settings = [dict(each) if isinstance(each, Mapping) else {names[0]: each} for each in listed]
     for name in (name for setting in settings for name in setting if name not in names):

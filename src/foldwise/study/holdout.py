@@ -9,9 +9,8 @@ from foldwise.core.predictions import Failure, Predictions, average
 from foldwise.core.rows import Array
 from foldwise.results import Look, Sweep
 from foldwise.results.derive.catalog import Catalog
-from foldwise.results.derive.judge import Judge
 from foldwise.results.derive.looks import HoldoutJudge
-from foldwise.results.derive.sweeps import Values, read_curve, representative, scored_values
+from foldwise.results.derive.sweeps import Values, finished_values, sweep_of
 from foldwise.results.grid import Grid
 from foldwise.store import Candidate
 from foldwise.study.arguments import is_finite_number
@@ -50,16 +49,17 @@ class Holdout:
             raise FoldwiseError("This study has no holdout. Make one with Study(..., holdout=0.2).")
         catalog = Catalog(self._store)
         if isinstance(name_or_sweep, Sweep):
-            return self._look_at_sweep(catalog, name_or_sweep.grid, baseline)
-        if name_or_sweep in catalog.grids and name_or_sweep not in catalog.names:
-            return self._look_at_sweep(catalog, catalog.grids[name_or_sweep], baseline)
+            return self._look_at_sweep(catalog, name_or_sweep, baseline)
+        if name_or_sweep in self._store.sweeps and name_or_sweep not in catalog.names:
+            sweep = sweep_of(self._archive, catalog.grids[name_or_sweep])
+            return self._look_at_sweep(catalog, sweep, baseline)
         candidate, against = catalog.get(name_or_sweep), catalog.get(baseline)
         if candidate.key == against.key != catalog.get(None).key:
             raise FoldwiseError(
                 f"{candidate.label!r} would be compared with itself. Only the study's baseline, "
                 f"{catalog.baseline_name!r}, may be looked at alone."
             )
-        return self._look(catalog, candidate, against)
+        return self._look(catalog, candidate, against).renamed(candidate.label, against.label)
 
     def record(self, name: str, score: float) -> None:
         """Note a score from outside, such as a public leaderboard's. It spends no look."""
@@ -67,16 +67,15 @@ class Holdout:
             raise FoldwiseError(f"The score is {score!r}. Give a finite number.")
         self._store.outside_scores[Catalog(self._store).get(name).key] = float(score)
 
-    def _look_at_sweep(self, catalog: Catalog, grid: Grid, baseline: str | None) -> Look:
+    def _look_at_sweep(self, catalog: Catalog, sweep: Sweep, baseline: str | None) -> Look:
+        grid = sweep.grid
         base = catalog.labelled(grid.base_key, grid.base_name)
-        judge = Judge(self._archive, catalog, base)
-        values = scored_values(judge, grid)
-        if not any(values):
-            raise FoldwiseError(f"{grid.label!r} has no scores now. Run the sweep again first.")
-        # Cross-validation picks the value that gets the verdict, before the holdout is seen.
-        best = representative(judge, grid, values, read_curve(judge, grid, values))
+        finished = finished_values(catalog, grid)
+        values = [each if each and each.label not in sweep.failed else None for each in finished]
+        # Cross-validation has picked the value that gets the verdict, before the holdout is seen.
+        best = next(each for each in values if each and each.label == sweep.representative)
         against = base if baseline is None else catalog.get(baseline)
-        return self._look(catalog, best, against, grid, values)
+        return self._look(catalog, best, against, grid, values).renamed(best.label, against.label)
 
     def _look(
         self,
@@ -90,7 +89,7 @@ class Holdout:
         question = {
             "candidate": candidate.key,
             "baseline": against.key,
-            "metric": self._archive.yardstick.identity,
+            "metric": self._archive.key_of(self._archive.metric),
         }
         if grid:
             question["values"] = " ".join(each.key for each in swept)
@@ -111,17 +110,24 @@ class Holdout:
         with self._store.transaction():
             if earlier := self._earlier(question):
                 return earlier
-            if candidate.key == against.key and not grid:
-                look = judge.alone(candidate, predictions[candidate.key])
-            else:
-                number = 1 + sum(look.spent for look in self.looks)
+            number = 1 + sum(look.spent for look in self.looks)
+            if candidate.key != against.key or grid:
                 look = judge.paired(candidate, against, predictions, number)
+            else:
+                look = judge.alone(candidate, predictions[candidate.key])
+                if not self._is_free(candidate):
+                    look = replace(look, number=number, spent=1)
             if grid and values:
                 curves = judge.curves(grid, values, against, predictions)
                 look = replace(look, curves=curves, spent=len(swept))
             entry = {"question": question, "look": look.to_stored()}
             self._store.looks[str(len(self._store.looks))] = entry
         return Look.from_stored(entry["look"])
+
+    def _is_free(self, baseline: Candidate) -> bool:
+        """One model's score chooses nothing. A run of new baselines would choose among them."""
+        alone = (e["question"] for e in self._store.looks.values() if not e["look"]["spent"])
+        return all(question["candidate"] == baseline.key for question in alone)
 
     def _earlier(self, question: dict[str, str]) -> Look | None:
         for entry in reversed(list(self._store.looks.values())):

@@ -10,13 +10,14 @@ import pandas as pd
 from foldwise.core.errors import FoldwiseError, listing
 from foldwise.core.predictions import Predictions
 from foldwise.core.record import Record
-from foldwise.core.rows import Array
+from foldwise.core.rows import Array, Rows
+from foldwise.study.setup.columns import Columns
 
 _SUM_TOLERANCE = 1e-3
 
 
 def read_predictions(given: Any, record: Record) -> Predictions:
-    folds, classes = record.folds, record.rows.classes
+    folds, labels = record.folds, record.index[record.positions]
     is_list = isinstance(given, Iterable) and not isinstance(given, pd.DataFrame | str | dict)
     arrays = list(islice(given, len(folds) + 1)) if is_list else []
     if len(arrays) != len(folds):
@@ -25,9 +26,12 @@ def read_predictions(given: Any, record: Record) -> Predictions:
             "study.folds, in that order, with the predictions for its test rows."
         )
     parts = []
-    for fold, (array, n_rows) in enumerate(zip(arrays, folds.test_sizes, strict=True)):
+    for fold, array in enumerate(arrays):
+        test = folds.tested[folds.slots(fold)]
         try:
-            parts.append(_read_fold(array, n_rows, classes))
+            if isinstance(array, pd.Series | pd.DataFrame):
+                Columns(len(test), labels[test]).check_order(array, "each")
+            parts.append(_read_fold(array, len(test), record.rows))
         except (TypeError, ValueError) as error:
             raise FoldwiseError(f"The predictions for fold {fold} will not do: {error}") from error
     if len({tuple(part.responses) for part in parts}) > 1:
@@ -35,22 +39,30 @@ def read_predictions(given: Any, record: Record) -> Predictions:
     return Predictions.concatenate(parts)
 
 
-def _read_fold(given: Any, n_rows: int, classes: Array | None) -> Predictions:
+def _read_fold(given: Any, n_rows: int, rows: Rows) -> Predictions:
+    classes = rows.classes
     if isinstance(given, pd.DataFrame) and classes is not None and set(given) == set(classes):
         given = given[classes.tolist()]
     values = np.asarray(given)
     if values.shape in ((n_rows,), (n_rows, 1)):
         values = values.reshape(n_rows)
-        return Predictions(_finite(values)) if classes is None else _from_column(values, classes)
+        return (
+            Predictions(_finite(values))
+            if classes is None
+            else _from_column(values, classes, rows.positive)
+        )
     if classes is not None and values.shape == (n_rows, len(classes)):
         return _from_probabilities(_finite(values))
     expected = f"({n_rows},)" + ("" if classes is None else f" or ({n_rows}, {len(classes)})")
     raise ValueError(f"their shape is {values.shape}, and the fold's test rows need {expected}.")
 
 
-def _from_column(values: Array, classes: Array) -> Predictions:
+def _from_column(values: Array, classes: Array, positive: Any) -> Predictions:
     """Labels or, for two classes, the probability of the second."""
-    if len(classes) == 2 and values.dtype.kind == "f" and ((values > 0) & (values < 1)).any():
+    are_shares = values.dtype.kind == "f" and bool(((values >= 0) & (values <= 1)).all())
+    if len(classes) == 2 and are_shares:
+        if positive != classes[1]:
+            raise ValueError("one column could be either class's probability. Give both columns.")
         return _from_probabilities(np.column_stack([1 - _finite(values), values]))
     codes = pd.Index(classes.tolist(), dtype=object).get_indexer(values.tolist())
     if (codes < 0).any():

@@ -31,15 +31,14 @@ def setting(archive: Archive) -> list[str]:
     if rows.positive is not None:
         task += f" (positive class {rows.positive!r})"
     weighted = ", with weights" * (rows.weights is not None)
-    folds = f"{count(len(record.folds), 'fold')} ({record.plan['cv']}) on {len(rows):,} rows"
-    if record.plan["cv"].endswith(" folds"):
-        folds = f"{record.plan['cv']} on {len(rows):,} rows"
+    folds = f"{count(len(record.folds), 'fold')} ({record.plan.cv}) on {len(rows):,} rows"
+    if record.plan.source == "drawn":
+        folds = f"{record.plan.cv} on {len(rows):,} rows"
     if rows.groups is not None:
         folds += f" in {count(len(pd.unique(rows.groups)), 'group')}"
     held = int(record.holdout.sum())
     return [
-        f"Study of {len(record.holdout):,} rows: {task}, scored by "
-        f"{archive.yardstick.metric.name}{weighted}",
+        f"Study of {len(record.holdout):,} rows: {task}, scored by {archive.metric.name}{weighted}",
         f"{folds}; {f'{held:,} rows are set aside as the holdout' if held else 'no holdout'}",
         *fold_times(record),
     ]

@@ -1,5 +1,6 @@
 """The study: every public verb, each handed on to the code that does it."""
 
+import math
 import os
 import sys
 from collections.abc import Iterable, Mapping, MutableMapping, Sequence
@@ -11,14 +12,13 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError, StoreError, unknown
+from foldwise.core.errors import unknown
 from foldwise.core.folds import Split
 from foldwise.core.rows import Array
 from foldwise.core.table import as_table, take_rows
 from foldwise.fitting import Recipe
-from foldwise.fitting.features import apply_features
 from foldwise.results import Comparison, Leaderboard, Outliers, Sweep
-from foldwise.results.derive.archive import Archive
+from foldwise.results.derive.archive import Archive, View
 from foldwise.results.derive.catalog import Catalog
 from foldwise.results.derive.judge import Judge
 from foldwise.results.derive.leaderboards import leaderboard_of
@@ -26,22 +26,21 @@ from foldwise.results.derive.masks import Ignore, remember_mask, resolve_mask
 from foldwise.results.derive.residuals import outliers_of, predictions_of
 from foldwise.results.derive.sweeps import StoredSweeps, sweep_of
 from foldwise.results.grid import Axis
-from foldwise.scoring import Metric, Scorer, resolve_metric
 from foldwise.store import Store
-from foldwise.study import adding, averaging, upkeep, variants, yardsticks
+from foldwise.study import adding, averaging, upkeep, variants
 from foldwise.study.arguments import (
+    check_fit_params,
     check_margin,
     check_n_jobs,
     check_name,
     read_fit_rows,
     read_ignore,
+    read_path,
 )
 from foldwise.study.holdout import Holdout
 from foldwise.study.overview import fold_times, overview
 from foldwise.study.predictability import predictability
-from foldwise.study.setup.duplicates import notice_duplicates
-from foldwise.study.setup.new_record import new_record
-from foldwise.study.setup.reopening import adopt
+from foldwise.study.setup.opening import make_archive, open_archive
 from foldwise.study.sweeping import run_sweep
 from foldwise.study.workshop import Workshop
 
@@ -89,48 +88,22 @@ class Study:
         positive: Any = None,
         shortcuts: bool = True,
     ) -> None:
-        X, n_jobs = as_table(X), check_n_jobs(n_jobs)
-        record = new_record(
-            X,
-            y,
-            scoring=scoring,
-            task=task,
-            positive=positive,
-            cv=cv,
-            repeats=repeats,
-            groups=groups,
-            time=time,
-            sample_weight=sample_weight,
-            holdout=holdout,
-            random_state=random_state,
-        )
-        metric = resolve_metric(scoring, record.rows)
-        Scorer(metric, record.rows, record.folds)  # Refuses folds that are too small.
-        store = Store(None if path is None else Path(path).expanduser())
-        with store.transaction():
-            record = adopt(store, record)
-            # Copies, so that the user's later edits do not reach the study.
-            whole = take_rows(X, np.arange(X.shape[0]))
-            table = take_rows(X, record.positions) if record.holdout.any() else whole
-            yardstick = yardsticks.remember_yardstick(store, metric, table)
-        archive = Archive(record, store, table, yardstick)
-        self._workshop = Workshop(
-            archive, whole, n_jobs=n_jobs, shortcuts=shortcuts, progress=progress
-        )
-        notice_duplicates(table, record.rows)
-        if progress is not False and (lines := fold_times(record)):
+        X = as_table(X)
+        X = take_rows(X, np.arange(X.shape[0]))  # A copy, which the user's later edits spare.
+        n_jobs, file = check_n_jobs(n_jobs), None if path is None else read_path(path)
+        design = {"cv": cv, "repeats": repeats, "holdout": holdout}
+        columns = {"groups": groups, "time": time, "sample_weight": sample_weight}
+        target = {"scoring": scoring, "task": task, "positive": positive}
+        archive = make_archive(X, y, file, random_state, **design, **columns, **target)
+        self._workshop = Workshop(archive, X, n_jobs, shortcuts, progress)
+        if progress is not False and (lines := fold_times(archive.record)):
             print(*lines, sep="\n", file=sys.stderr)
 
     @classmethod
     def open(cls, path: PathLike) -> Self:
         """Read a stored study without its data or models, for everything that needs no fit."""
-        store = Store(Path(path).expanduser(), create=False)
-        record = store.read_record()
-        if record is None:
-            raise StoreError(f"{path} is empty: no study was stored in it. Check the path.")
         study = cls.__new__(cls)
-        yardstick = yardsticks.recall_yardstick(store, record.rows)
-        study._workshop = Workshop(Archive(record, store, None, yardstick), None)
+        study._workshop = Workshop(open_archive(read_path(path)), None)
         return study
 
     def __repr__(self) -> str:
@@ -179,7 +152,7 @@ class Study:
 
     @property
     def scoring(self) -> str:
-        return self._archive.yardstick.metric.name
+        return self._archive.metric.name
 
     @property
     def notes(self) -> MutableMapping[str, Any]:
@@ -203,6 +176,7 @@ class Study:
         `fit_rows` is a mask of the rows to train on. Row-length `fit_params` are cut by fold.
         """
         check_name(name)
+        check_fit_params(fit_params, self._archive)
         mask = read_fit_rows(fit_rows, self._archive)
         adding.add_model(self._workshop, name, Recipe(model, features, mask, fit_params))
         return self
@@ -224,9 +198,8 @@ class Study:
     def blend(self, name: str, members: Iterable[str], weights: Any = None) -> Self:
         """Make a candidate that averages others. Classifiers average their probabilities."""
         check_name(name)
-        if isinstance(members, str | Mapping) or not isinstance(members, Iterable):
-            raise FoldwiseError("members must be a list of names, such as ['ridge', 'forest'].")
-        found = list(map(self._catalog().get, members))
+        names, weights = averaging.read_members(members, weights)
+        found = list(map(self._catalog().get, names))
         upkeep.bind(self._store, name, averaging.blend(self._workshop, name, found, weights))
         return self
 
@@ -269,22 +242,26 @@ class Study:
         With `race`, values that are clearly out are not fitted on the remaining repeats.
         """
         axes = variants.read_axes(parameter_values)
-        self._workshop.check_room(int(np.prod([len(axis.values) for axis in axes])))
-        ignore, metric = self._read_view(scoring, ignore)
+        self._workshop.check_room(math.prod(len(axis.values) for axis in axes))
+        ignore, view = self._read_view(scoring, ignore)
         base, recipe = adding.base_of_sweep(self._workshop, name)
         tried = variants.parameter_variants(recipe, axes)
-        grid = run_sweep(self._workshop, base, axes, tried, metric if race else None)
+        is_plain = scoring is None and ignore is None
+        grid = run_sweep(
+            self._workshop, base, axes, tried, race_by=view if race else None, retry=is_plain
+        )
         return sweep_of(self._archive, grid, scoring, ignore)
 
     def ablate(self, name: str, columns: Any, *, scoring: Any = None, ignore: Any = None) -> Sweep:
         """Leave out each column of a list in turn, or each named set of columns of a dict."""
         ignore, _ = self._read_view(scoring, ignore)
         base, recipe = adding.base_of_sweep(self._workshop, name)
-        seen = apply_features(recipe.features, self._archive.table)
-        sets = variants.read_column_sets(columns, seen)
+        sets = variants.read_column_sets(columns, recipe, self._archive.table)
         self._workshop.check_room(len(sets))
-        axes = (Axis(Axis.LEFT_OUT, tuple(sets)),)
-        grid = run_sweep(self._workshop, base, axes, variants.ablation_variants(recipe, sets))
+        axes, tried = (Axis(Axis.LEFT_OUT, tuple(sets)),), variants.ablation_variants(recipe, sets)
+        grid = run_sweep(
+            self._workshop, base, axes, tried, retry=scoring is None and ignore is None
+        )
         return sweep_of(self._archive, grid, scoring, ignore)
 
     # Results, which take no fit
@@ -345,7 +322,7 @@ class Study:
         """Write one HTML file that works offline. It makes no fit and spends no look."""
         from foldwise.study.reporting import write_report
 
-        return write_report(self._archive, self.holdout.looks, Path(path).expanduser())
+        return write_report(self._archive, self.holdout.looks, read_path(path))
 
     @property
     def _archive(self) -> Archive:
@@ -358,8 +335,8 @@ class Study:
     def _catalog(self) -> Catalog:
         return Catalog(self._store)
 
-    def _read_view(self, scoring: Any, ignore: Any) -> tuple[Ignore, Metric]:
+    def _read_view(self, scoring: Any, ignore: Any) -> tuple[Ignore, View]:
         """Check both before any fit."""
         ignore = read_ignore(ignore, self._archive.record)
         mask = ignore if isinstance(ignore, np.ndarray) else None
-        return ignore, self._archive.view(scoring, mask).metric
+        return ignore, self._archive.view(scoring, mask)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from foldwise.core.errors import FitError, FoldwiseError
-from foldwise.inference import Design, still_in_race
+from foldwise.core.errors import FitError
+from foldwise.results.derive.archive import View
+from foldwise.results.derive.races import clearly_out
 from foldwise.results.grid import Axis, Grid, unused_name
-from foldwise.scoring import Metric, Scorer
 from foldwise.store import Candidate, Store
 from foldwise.study.variants import Variant
 from foldwise.study.workshop import Workshop
@@ -17,29 +17,67 @@ def run_sweep(
     base: Candidate,
     axes: tuple[Axis, ...],
     variants: Sequence[Variant],
-    race_by: Metric | None = None,
+    *,
+    race_by: View | None = None,
+    retry: bool = True,
 ) -> Grid:
+    """With `retry`, values that failed earlier in this process get another try."""
     store = workshop.archive.store
     keys = workshop.keys(variant.recipe for variant in variants)
+    if any(axis.is_seed for axis in axes):
+        race_by = None  # It would keep the lucky seeds.
     label = f"{base.label}: {', '.join(axis.name for axis in axes)}"
-    grid = Grid(label, base.label, base.key, axes, tuple(keys), race=race_by is not None)
-    workshop.recipes |= {key: variant.recipe for key, variant in zip(keys, variants, strict=True)}
+    grid = Grid(
+        label, base.label, base.key, axes, tuple(keys), race_by.identity if race_by else None
+    )
+    for key, variant in zip(keys, variants, strict=True):
+        workshop.recipes[key] = variant.recipe
+        if retry:
+            workshop.failures.pop(key, None)
     store.register(
         Candidate(key, name, variant.description, {"base": base.key} | variant.change)
         for key, name, variant in zip(keys, grid.names, variants, strict=True)
     )
-    if earlier := _stored_twin(store, grid):
-        grid = replace(grid, stopped=earlier.stopped)
-    elif race_by is not None:
-        grid = replace(grid, stopped=_race(workshop, list(dict.fromkeys(keys)), race_by))
-    workshop.fill([base.key, *grid.finished_keys])
-    failures = {key: str(workshop.failures[key]) for key in keys if key in workshop.failures}
-    grid = replace(grid, failures=failures)
+    grid = _fit(workshop, grid, race_by)
     if not grid.finished_keys:
-        raise FitError(
-            f"Every value of the sweep failed. The first {next(iter(failures.values()))}"
-        )
+        first = next(iter(grid.failures.values()))
+        raise FitError(f"Every value of the sweep failed. The first {first}")
     return _keep(store, grid)
+
+
+def _fit(workshop: Workshop, grid: Grid, race_by: View | None) -> Grid:
+    def failures() -> dict[str, str]:
+        return {key: str(workshop.failures[key]) for key in grid.keys if key in workshop.failures}
+
+    if earlier := _stored_twin(workshop.archive.store, grid):
+        grid = replace(grid, raced_by=earlier.raced_by, stopped=earlier.stopped)
+        workshop.fill([grid.base_key, *grid.finished_keys])
+        if race_by is None or failures().keys() <= earlier.failures.keys():
+            return replace(grid, failures=failures())
+    while True:
+        grid = replace(grid, stopped={}, failures=failures())
+        if race_by is not None:
+            stopped = _race(workshop, race_by, list(dict.fromkeys(grid.finished_keys)))
+            grid = replace(grid, raced_by=race_by.identity, stopped=stopped)
+        workshop.fill([grid.base_key, *grid.finished_keys])
+        # A value that failed late may have stopped others, so they race again without it.
+        if not grid.stopped or failures() == grid.failures:
+            return replace(grid, failures=failures())
+
+
+def _race(workshop: Workshop, view: View, running: list[str]) -> dict[str, int]:
+    """After how many repeats each value that is clearly out was stopped."""
+    folds = workshop.archive.record.folds
+    stopped: dict[str, int] = {}
+    for repeat in range(1, folds.repeats):
+        if len(running) < 2:
+            break
+        workshop.fill(running, repeat * len(folds) // folds.repeats)
+        running = [key for key in running if key not in workshop.failures]
+        out = clearly_out(workshop.archive, view, running, repeat)
+        stopped |= {key: repeat for key in running if key in out}
+        running = [key for key in running if key not in out]
+    return stopped
 
 
 def _stored_twin(store: Store, grid: Grid) -> Grid | None:
@@ -58,27 +96,3 @@ def _keep(store: Store, grid: Grid) -> Grid:
         store.mark_stopped(grid.stopped)
         store.sweeps[label] = grid.to_stored()
     return grid
-
-
-def _race(workshop: Workshop, running: list[str], metric: Metric) -> dict[str, int]:
-    """After how many repeats each value that is clearly out was stopped."""
-    archive = workshop.archive
-    stopped: dict[str, int] = {}
-    rows, repeats = archive.record.rows, archive.record.folds.repeats
-    for repeat in range(1, repeats):
-        folds = archive.record.folds.first_repeats(repeat)
-        workshop.fill(running, len(folds))
-        scorer, design = Scorer(metric, rows, folds, table=archive.table), Design(rows, folds)
-        evidence = {}
-        for key in (key for key in running if key not in workshop.failures):
-            predictions = archive.store.predictions(key, len(folds))
-            try:
-                evidence[key] = design.evidence(*scorer.scores_and_influence(predictions))
-            except FoldwiseError:
-                continue  # It leaves the race, and the sweep lists it as having no score.
-        if len(evidence) < 2:
-            break
-        stays = still_in_race(design, list(evidence.values()), repeat, repeats)
-        stopped |= {key: repeat for key, stay in zip(evidence, stays, strict=True) if not stay}
-        running = [key for key in evidence if key not in stopped]
-    return stopped

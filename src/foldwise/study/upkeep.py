@@ -39,7 +39,11 @@ def free(store: Store, what: str) -> None:
         catalog = Catalog(store)
         named = [catalog.get(name) for name in catalog.names]
         # Predictions from elsewhere cannot be made again here.
-        kept = {each.key for each in named if what != "all" or each.origin.get("outside")}
+        kept = {
+            each.key
+            for each in named
+            if what != "all" or any(source.is_outside for source in catalog.lineage(each))
+        }
         if what == "unused":
             kept |= {key for grid in catalog.grids.values() for key in (grid.base_key, *grid.keys)}
         store.drop_predictions(catalog.candidates.keys() - kept)

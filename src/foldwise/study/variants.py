@@ -1,7 +1,7 @@
 """The variants of a recipe that a sweep or an ablation tries."""
 
 import math
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Hashable, Iterable, Mapping, Sized
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -17,6 +17,7 @@ from foldwise.results.grid import Axis, from_text, settings_of, to_text
 from foldwise.results.phrases import setting_text
 
 _FEWER = "Take a coarser step first, then sweep around the best value."
+_MOST_COLUMNS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,15 @@ def parameter_variants(base: Recipe, axes: tuple[Axis, ...]) -> list[Variant]:
     ]
 
 
-def read_column_sets(columns: Any, table: Table) -> dict[Any, tuple[Any, ...]]:
-    """What to leave out in turn, by name. `table` is what the candidate's model sees."""
+def read_column_sets(columns: Any, base: Recipe, X: Table) -> dict[Any, tuple[Any, ...]]:
+    """What to leave out in turn, by name. The columns are those that the model sees."""
     if isinstance(columns, Mapping):
         sets = {name: _as_set(each) for name, each in columns.items()}
     else:
         found = map(_as_set, _values("columns", columns))
         sets = {each[0] if len(each) == 1 else ", ".join(map(str, each)): each for each in found}
-    names = column_names(table)
+    features = base.features
+    names = features if isinstance(features, list) else column_names(apply_features(features, X))
     known = set(names)
     for name, left_out in sets.items():
         for column in left_out:
@@ -104,6 +106,8 @@ def rebuild(base: Recipe, change: Mapping[str, Any]) -> Recipe | None:
 
 
 def _without(base: Recipe, columns: tuple[Any, ...]) -> Recipe:
+    if isinstance(base.features, list):
+        return replace(base, features=[each for each in base.features if each not in columns])
     return replace(base, features=Without(base.features, columns))
 
 
@@ -125,5 +129,7 @@ def _values(name: str, given: Any) -> tuple[Any, ...]:
 
 def _as_set(columns: Any) -> tuple[Any, ...]:
     is_many = isinstance(columns, Sized) and not isinstance(columns, str)
-    listed = list(columns) if is_many else [columns]
+    listed = list(islice(columns, _MOST_COLUMNS)) if is_many else [columns]
+    if not all(isinstance(each, Hashable) for each in listed) or len(listed) == _MOST_COLUMNS:
+        raise FoldwiseError("Each thing to leave out must be a column, or a list of columns.")
     return tuple(each.item() if isinstance(each, np.generic) else each for each in listed)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from functools import cached_property
 
 from foldwise.core import limits
 from foldwise.core.errors import FoldwiseError, listing
 from foldwise.core.folds import Folds
 from foldwise.core.predictions import Failure, Predictions
+from foldwise.core.rows import Rows
 from foldwise.core.table import Table
 from foldwise.fitting import Fitter, Recipe
 from foldwise.results.derive.archive import Archive
@@ -24,13 +24,13 @@ class Workshop:
         self,
         archive: Archive,
         table: Table | None,
-        *,
         n_jobs: int = -1,
         shortcuts: bool = True,
         progress: bool | None = None,
     ) -> None:
         self.archive, self._table = archive, table
         self.n_jobs, self._shortcuts, self.progress = n_jobs, shortcuts, progress
+        self._fitter: Fitter | None = None
         self.recipes: dict[str, Recipe] = {}
         self.failures: dict[str, Failure] = {}
         """Not stored: the cause may have gone by the next run, so that one tries again."""
@@ -46,19 +46,13 @@ class Workshop:
 
     def fitter(self, with_holdout: bool = False) -> Fitter:
         table, record = self.table, self.archive.record
-        if not with_holdout:
-            return self._validation_fitter
-        options = {"n_jobs": self.n_jobs, "seed": record.seed}
-        return Fitter(table, record.all_rows, shortcuts=self._shortcuts, **options)
-
-    @cached_property
-    def _validation_fitter(self) -> Fitter:
-        record = self.archive.record
-        options = {"n_jobs": self.n_jobs, "seed": record.seed}
-        return Fitter(self.archive.table, record.rows, shortcuts=self._shortcuts, **options)
+        if with_holdout:
+            return self._new_fitter(table, record.all_rows)
+        self._fitter = self._fitter or self._new_fitter(self.archive.table, record.rows)
+        return self._fitter
 
     def check(self, recipe: Recipe) -> None:
-        self.fitter().check(self._cut(recipe), self.archive.yardstick.metric.responses)
+        self.fitter().check(self._cut(recipe), self.archive.metric.responses)
 
     def keys(self, recipes: Iterable[Recipe]) -> list[str]:
         return self.fitter().keys([self._cut(recipe) for recipe in recipes])
@@ -102,16 +96,23 @@ class Workshop:
         """The weight of each fitted model in the candidate. Their recipes are then at hand."""
         weights = _flatten(catalog, candidate.key, 1.0)
         for key in weights:
-            if catalog.candidates[key].origin.get("outside"):
+            if catalog.candidates[key].is_outside:
                 raise FoldwiseError(
                     f"{candidate.label!r} rests on predictions made elsewhere, so there is no "
                     "model to fit. Choose a candidate that study.add was given a model for."
                 )
         if not all(self._recall(catalog, key) for key in weights):
+            sources = catalog.sources(candidate)
+            if any(
+                name in catalog.names and catalog.get(name).key in self.recipes for name in sources
+            ):
+                raise FoldwiseError(
+                    f"{candidate.label!r} was made from {listing(sources)} with other data, code "
+                    "or objects than it has now. Repeat the sweep, keep or blend that made it."
+                )
             raise FoldwiseError(
                 f"A study's file holds no models. To fit {candidate.label!r}, add "
-                f"{listing(catalog.sources(candidate))} again as before, which costs no fit, and "
-                "repeat any sweep over objects."
+                f"{listing(sources)} again as before, which costs no fit."
             )
         if self.keys(self.recipes[key] for key in weights) != list(weights):
             raise FoldwiseError(
@@ -126,6 +127,10 @@ class Workshop:
         """Predictions on one split of the whole table. They are not stored."""
         run = self.fitter(with_holdout=True).run(recipes, split, dict.fromkeys(recipes, (0,)))
         return {key: result for _, results in run for key, result in results.items()}
+
+    def _new_fitter(self, table: Table, rows: Rows) -> Fitter:
+        seed = self.archive.record.seed
+        return Fitter(table, rows, seed=seed, n_jobs=self.n_jobs, shortcuts=self._shortcuts)
 
     def _recall(self, catalog: Catalog, key: str) -> bool:
         """Whether the recipe is at hand, or can be made again from that of its base."""
@@ -150,13 +155,12 @@ class Workshop:
             note_versions(archive.store)
             for key in keys:
                 archive.store.finish(key, len(archive.record.folds))
-        if archive.yardstick.stored_as and archive.yardstick.has_code:
-            archive.keep_own_scores(keys)
+        archive.prepare_for_readers()
 
 
 def _flatten(catalog: Catalog, key: str, weight: float) -> dict[str, float]:
     weights: dict[str, float] = {}
-    for member, share in catalog.candidates[key].origin.get("members", ()):
+    for member, share in catalog.candidates[key].members:
         for leaf, part in _flatten(catalog, member, weight * share).items():
             weights[leaf] = weights.get(leaf, 0.0) + part
     return weights or {key: weight}

@@ -81,6 +81,8 @@ def test_fit_rows_refuses_a_mask_of_outliers(study):
     for given in (outliers, ~outliers.mask, pd.Series(~outliers.mask), outliers.mask):
         with pytest.raises(fw.FoldwiseError, match="Trimmed"):
             study.add("m", Ridge(), fit_rows=given)
+    with pytest.raises(fw.FoldwiseError, match="Trimmed"):
+        study.add("m", Ridge(), fit_params={"sample_weight": np.where(outliers.mask, 0.1, 1)})
 
 
 def test_outliers_of_classes_come_from_each_rows_log_loss():

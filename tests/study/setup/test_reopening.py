@@ -9,6 +9,14 @@ from tests.models import table
 X, y = table()
 
 
+class ByColumn:
+    def __init__(self, column):
+        self.column = column
+
+    def split(self, X, y, groups):
+        yield np.flatnonzero(X[self.column] < 0), np.flatnonzero(X[self.column] >= 0)
+
+
 def folds_of(study):
     return [(train.tolist(), test.tolist()) for train, test in study.folds]
 
@@ -23,10 +31,12 @@ def folds_of(study):
         ({"sample_weight": np.ones(120)}, {}, "with sample_weight"),
         ({}, {"repeats": 3}, "10 x 5 folds and is now 3 x 5"),
         ({}, {"random_state": 1}, "random_state was 0"),
-        ({}, {"holdout": 0.3}, "holdout was a share of 0.2"),
+        ({}, {"holdout": 0.3}, "holdout was 0.2 and is now 0.3"),
         ({"holdout": np.arange(120) < 20}, {"holdout": np.arange(120) > 99}, "holdout mask"),
         ({"cv": KFold(3)}, {"cv": KFold(3, shuffle=True)}, "cv was"),
         ({"cv": [(range(60), range(60, 120))]}, {"cv": [(range(50), range(60, 120))]}, "folds"),
+        ({"cv": ByColumn("a")}, {"cv": ByColumn("b")}, "other folds"),
+        ({"cv": KFold(3), "random_state": None}, {"cv": KFold(4), "random_state": None}, "cv was"),
         ({"y": y > 0}, {"y": y > 0, "task": "regression"}, "task is classification"),
         ({"y": y > 0}, {"y": y > 0, "positive": False}, "positive class"),
     ],
@@ -40,7 +50,7 @@ def test_other_rows_are_refused_and_nothing_changes(before, after, words, tmp_pa
     assert usual["path"].read_bytes() == content
 
 
-@pytest.mark.filterwarnings("ignore:The generator gave other folds")
+@pytest.mark.filterwarnings("ignore:cv gave other folds")
 @pytest.mark.parametrize(
     "options",
     [

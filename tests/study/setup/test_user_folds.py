@@ -48,7 +48,7 @@ def test_a_splitter_gets_the_rows_in_time_order():
 
 
 def test_folds_that_train_on_the_future_get_a_notice():
-    with pytest.warns(fw.FoldwiseWarning, match="later than their test rows"):
+    with pytest.warns(fw.FoldwiseWarning, match="later than, their test rows"):
         fw.Study(X, y, time=np.arange(120), cv=ms.KFold(3), progress=False)
 
 
@@ -59,9 +59,14 @@ def test_folds_that_train_on_the_future_get_a_notice():
         ({"cv": [(range(60), range(60, 121))]}, "positions from 0 to 119"),
         ({"cv": [(range(60), [70, 70, 71])]}, "twice"),
         ({"cv": [(range(60), [])]}, "no training or no test rows"),
+        ({"cv": ms.KFold}, "number of folds"),
+        ({"cv": ms.LeavePOut(5)}, "limit of 20,000"),
         ({"cv": iter([])}, "no folds"),
         ({"cv": ms.GroupKFold(3)}, "groups"),
-        ({"cv": ms.TimeSeriesSplit(3), "groups": np.arange(120) % 10}, "group on both sides"),
+        (
+            {"cv": [(range(60), range(60, 120))], "groups": np.arange(120) % 10},
+            "group on both sides",
+        ),
     ],
 )
 def test_bad_folds(options, words):
@@ -73,3 +78,9 @@ def test_endless_folds_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "FOLDS", 100)
     with pytest.raises(fw.FoldwiseError, match="limit of 100"):
         fw.Study(X, y, cv=itertools.repeat((range(60), range(60, 120))))
+
+
+def test_with_time_too_a_group_splitter_gets_a_holdout_of_whole_groups():
+    groups = np.arange(120) % 20
+    held = fw.Study(X, y, groups=groups, time=np.arange(120), cv=ms.GroupKFold(3)).holdout.mask
+    assert not set(groups[held]) & set(groups[~held])

@@ -1,10 +1,9 @@
 """Stored predictions, seen through a metric and a mask."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Self, cast
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.predictions import Predictions
@@ -12,76 +11,88 @@ from foldwise.core.record import Record
 from foldwise.core.rows import Array
 from foldwise.core.table import Table
 from foldwise.inference import Design, Evidence, Family
+from foldwise.keys import fingerprint
 from foldwise.scoring import Metric, Scorer, resolve_metric
 from foldwise.store import Candidate, Store, digest_of
 
 _VIEWS_KEPT = 3
 
 
-@dataclass(frozen=True)
-class Yardstick:
-    """The study's own metric."""
-
-    metric: Metric
-    stored_as: str | None = None
-    """For a scorer that has no name to be found by, the key under which its scores are stored."""
-    has_code: bool = True
-
-    @property
-    def identity(self) -> str:
-        return self.stored_as or self.metric.name
-
-
 class Archive:
     """The way to a study's predictions. `table` is None for a study opened without its data."""
 
-    def __init__(
-        self, record: Record, store: Store, table: Table | None, yardstick: Yardstick
-    ) -> None:
-        self.record, self.store, self.table, self.yardstick = record, store, table, yardstick
+    def __init__(self, record: Record, store: Store, table: Table | None, metric: Metric) -> None:
+        self.record, self.store, self.table, self.metric = record, store, table, metric
         self.masks: dict[str, list[str]] = {}
         """As `Store.masks`, for those that a read-only file could not take."""
-        self._views: OrderedDict[tuple[str, str | None], View] = OrderedDict()
+        self._views: OrderedDict[str, View] = OrderedDict()
+
+    @classmethod
+    def without_data(cls, record: Record, store: Store) -> Self:
+        stored = store.settings["scoring"]
+        if stored["key"] == stored["name"]:
+            return cls(record, store, None, resolve_metric(stored["name"], record.rows))
+        return cls(record, store, None, Metric(stored["name"], cast(Any, None), is_named=False))
 
     def predictions(self, candidate: Candidate) -> Predictions:
         check_complete(candidate)
         return self.store.predictions(candidate.key, len(self.record.folds))
 
-    def keep_own_scores(self, keys: Iterable[str]) -> None:
-        """Score now with the user's own scorer, which a later reader will not have."""
-        candidates = self.store.candidates()
-        for key in keys:
-            with suppress(FoldwiseError):  # Results say so when they come to this candidate.
-                self.view().evidence(candidates[key])
-
     def view(self, scoring: Any = None, ignore: Array | None = None) -> "View":
-        metric = self.yardstick.metric
-        if scoring is not None and scoring is not metric.scorer:
-            metric = resolve_metric(scoring, self.record.rows)
-            if not metric.is_named:  # It may be edited between calls, so nothing is kept.
-                return View(self, metric, ignore)
-        identity = (metric.name * metric.is_named, None if ignore is None else digest_of(ignore))
-        view = self._views.pop(identity, None) or View(self, metric, ignore)
+        is_own = scoring is None or scoring is self.metric.scorer
+        metric = self.metric if is_own else resolve_metric(scoring, self.record.rows)
+        identity = self.key_of(metric) + ("" if ignore is None else f" {digest_of(ignore)}")
+        view = self._views.pop(identity, None) or View(self, metric, ignore, identity)
         self._views[identity] = view
         if len(self._views) > _VIEWS_KEPT:
             self._views.popitem(last=False)
         return view
 
+    def key_of(self, metric: Metric) -> str:
+        """The user's own scorer is known by its code as it is now, and the table it is given."""
+        if metric.is_named:
+            return metric.name
+        if self.lacks_code(metric):
+            return str(self.store.settings["scoring"]["key"])
+        return fingerprint(metric.scorer, self._table_key)
+
+    def lacks_code(self, metric: Metric) -> bool:
+        return metric is self.metric and not metric.is_named and self.table is None
+
+    def prepare_for_readers(self) -> None:
+        """Store the metric's name or, as `Study.open` will not have its code, all its scores."""
+        if self.store.path is None or self.table is None:
+            return
+        if not self.metric.is_named:
+            view = self.view()
+            for candidate in self.store.candidates().values():
+                with suppress(FoldwiseError):  # Results say so when they come to this candidate.
+                    view.evidence(candidate)
+        self.store.settings["scoring"] = {"name": self.metric.name, "key": self.key_of(self.metric)}
+
+    @cached_property
+    def _table_key(self) -> str:
+        return fingerprint(self.table)
+
 
 class View:
     """One metric on one set of rows. It remembers the evidence of each candidate it has read."""
 
-    def __init__(self, archive: Archive, metric: Metric, ignore: Array | None) -> None:
+    def __init__(
+        self, archive: Archive, metric: Metric, ignore: Array | None, identity: str
+    ) -> None:
         rows, folds = archive.record.rows, archive.record.folds
-        self.metric, self.ignore = metric, ignore
-        self._scorer = Scorer(metric, rows, folds, ignore, archive.table)
+        self.metric, self.ignore, self.identity = metric, ignore, identity
+        has_code = not archive.lacks_code(metric)
+        self._scorer = Scorer(metric, rows, folds, ignore, archive.table) if has_code else None
         self.design = Design(rows, folds, ignore)
         self._archive = archive
+        self._is_stored = metric is archive.metric and not metric.is_named and ignore is None
         self._evidence: dict[str | None, Evidence] = {}
         self._family: tuple[object, Family] | None = None
 
     def scores(self, candidate: Candidate) -> Array:
-        if self.metric.is_named:
+        if self._scorer and not self._is_stored:
             return self._scorer.scores(self._archive.predictions(candidate))
         return self.evidence(candidate).scores.copy()
 
@@ -100,19 +111,17 @@ class View:
 
     def measure(self, candidate: Candidate) -> tuple[Array, Array | None]:
         """The fold scores, and each slot's influence on them."""
-        store, yardstick = self._archive.store, self._archive.yardstick
-        is_own = self.metric is yardstick.metric
-        stored_as = yardstick.stored_as if is_own and self.ignore is None else None
-        if stored_as and (stored := store.scores(candidate.key, stored_as)):
+        store, digest = self._archive.store, str(candidate.digest)
+        if self._is_stored and (stored := store.scores(digest, self.identity)):
             return stored
-        if is_own and not yardstick.has_code:
+        if self._scorer is None:
             raise FoldwiseError(
                 f"This needs the study's own scorer, {self.metric.name}, and a study's file holds "
                 "no code. Pass scoring=, or make the Study again with its data and scorer."
             )
         measured = self._scorer.scores_and_influence(self._archive.predictions(candidate))
-        if stored_as:
-            store.put_scores(candidate.key, stored_as, *measured)
+        if self._is_stored and store.path is not None:
+            store.put_scores(digest, self.identity, *measured)
         return measured
 
 

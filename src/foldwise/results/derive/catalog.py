@@ -1,5 +1,6 @@
 """What a study holds at one moment, and what each name means."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -50,6 +51,12 @@ class Catalog:
         if key not in self.candidates:
             raise FoldwiseError(f"{label!r} belongs to another study. Sweep it again in this one.")
         return replace(self.candidates[key], label=label)
+
+    def lineage(self, candidate: Candidate) -> Iterator[Candidate]:
+        """The candidate, and all that it was made from."""
+        yield candidate
+        for key in candidate.parents:
+            yield from self.lineage(self.candidates[key])
 
     def sources(self, candidate: Candidate) -> list[str]:
         """The added candidates whose models it takes to fit this one."""

@@ -123,14 +123,10 @@ class Judge:
         drawn_from = self._mask.drawn_from if self._mask else frozenset()
         if not drawn_from or all(each.digest in drawn_from for each in compared):
             return None
-        direct_first = sorted(compared, key=lambda each: each.digest not in drawn_from)
-        return next(
-            (each.label for each in direct_first if self._stems_from(each, drawn_from)), None
-        )
-
-    def _stems_from(self, candidate: Candidate, digests: frozenset[str]) -> bool:
-        parents = (self.catalog.candidates[key] for key in candidate.parents)
-        return candidate.digest in digests or any(self._stems_from(p, digests) for p in parents)
+        for each in sorted(compared, key=lambda each: each.digest not in drawn_from):
+            if any(source.digest in drawn_from for source in self.catalog.lineage(each)):
+                return each.label
+        return None
 
     def _read(self, candidate: Candidate) -> None:
         """A candidate with no score still counts as tried, by Bonferroni."""

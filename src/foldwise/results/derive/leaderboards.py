@@ -47,7 +47,7 @@ def leaderboard_of(
         failed=failed,
         outside_scores={each.label: outside[each.key] for each in ranked if each.key in outside},
         ignored=judge.ignored,
-        all_rows=whole and tuple(whole.standing(each, baseline) for each in ranked),
+        all_rows=tuple(whole.standing(each, baseline) for each in ranked) if whole else None,
     )
 
 

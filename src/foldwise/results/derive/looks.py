@@ -16,7 +16,7 @@ from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.judge import comparison_of, same_predictions
 from foldwise.results.grid import Grid
 from foldwise.results.look import Curves, Look
-from foldwise.scoring import Scorer
+from foldwise.scoring import Scorer, resolve_metric
 from foldwise.store import Candidate
 
 _ALL_LOOKS_MAY_SPEND = 0.05
@@ -35,11 +35,14 @@ class HoldoutJudge:
         self._positive = rows.positive if self._metric.uses_positive else None
         self._design = Design(rows, self.folds, fitted_once=True)
         try:
+            if self._metric.is_named:
+                resolve_metric(self._metric.name, rows)  # The holdout may have a further class.
             self._scorer = Scorer(self._metric, rows, self.folds, table=table)
         except FoldwiseError as error:
+            cause = str(error).split(". ")[0].replace("fold 0", "the holdout")
             raise FoldwiseError(
-                f"The holdout, scored as a fold, is too small for a look; a new study needs a "
-                f"larger one. {error}"
+                f"No look is possible. {cause}. Make the Study again with another scoring, or "
+                "start a new one with a larger holdout."
             ) from error
 
     def alone(self, candidate: Candidate, predictions: Predictions) -> Look:

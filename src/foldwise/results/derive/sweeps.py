@@ -15,6 +15,7 @@ from foldwise.results.derive.films import film_of
 from foldwise.results.derive.hill import find_hill
 from foldwise.results.derive.judge import Judge
 from foldwise.results.derive.masks import Ignore, resolve_mask
+from foldwise.results.derive.races import stops_hold
 from foldwise.results.grid import Grid, Setting
 from foldwise.results.standing import Standing
 from foldwise.results.sweep import Reading, Sweep
@@ -72,10 +73,11 @@ def sweep_of(archive: Archive, grid: Grid, scoring: Any = None, ignore: Ignore =
         standings=_standings(judge, grid, values, base),
         failed=_failures(judge, grid),
         reading=reading,
+        representative=best.label,
         comparison=judge.comparison(best, base) if reading.best else None,
         tried=judge.tried,
         ignored=judge.ignored,
-        all_rows=judge.on_all_rows and _standings(judge.on_all_rows, grid, values, base),
+        all_rows=_standings(judge.on_all_rows, grid, values, base) if judge.on_all_rows else None,
         _film=partial(film_of, archive),
     )
 
@@ -96,6 +98,8 @@ def read_curve(judge: Judge, grid: Grid, values: Values) -> Reading:
     idle = [d for d in range(scores.ndim) if _changes_nothing(digests, d)]
     without_effect = tuple(grid.axes[d].name for d in idle)
     pooled = tuple(d for d, axis in enumerate(grid.axes) if axis.is_seed or d in idle)
+    if not stops_hold(judge.archive, judge.view, grid):
+        return Reading(tuple(scores.ravel().tolist()), stopped_too_soon=True)
     if len(pooled) == scores.ndim:
         return Reading(tuple(scores.ravel().tolist()), without_effect=without_effect)
 

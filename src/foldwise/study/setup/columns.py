@@ -23,7 +23,7 @@ class Columns:
 
     def series(self, values: Any, name: str) -> pd.Series:
         """One value a row, none missing."""
-        self._check_order(index_of(values), name)
+        self.check_order(values, name)
         series = _as_series(values, name)
         if len(series) != self._n_rows:
             raise FoldwiseError(
@@ -84,14 +84,14 @@ class Columns:
             "which would sort by its letters. Convert it with pandas.to_datetime(..., format=...)."
         )
 
-    def _check_order(self, other: pd.Index | None, name: str) -> None:
-        index = self._index
+    def check_order(self, values: Any, name: str) -> None:
+        index, other = self._index, index_of(values)
         if index is None or other is None or len(other) != len(index) or other.equals(index):
             return
         if index.nlevels == other.nlevels and other.isin(index).all() and index.isin(other).all():
             raise FoldwiseError(
                 f"{name} has the index labels of X in another order, and rows match by position. "
-                "Reorder it with .loc[X.index] or, if the positions are right, use .to_numpy()."
+                "Reorder it with .loc or, if the positions are right, use .to_numpy()."
             )
 
 

@@ -8,20 +8,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state
 
 from foldwise.core import limits
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.folds import Folds
-from foldwise.core.record import Record
+from foldwise.core.record import Plan, Record
 from foldwise.core.rows import Array, Rows
 from foldwise.core.splitting import draw_folds, draw_holdout
 from foldwise.core.table import Table
 from foldwise.study.setup.columns import Columns, index_of
 from foldwise.study.setup.target import read_target
 from foldwise.study.setup.user_folds import check_size, is_splitter, read_folds
-
-GIVEN_MASK, GIVEN_PAIRS, GENERATOR, UNSEEDED = "a mask", "given pairs", "a generator", "unseeded"
 
 
 def new_record(
@@ -37,7 +34,7 @@ def new_record(
     time: Any,
     sample_weight: Any,
     holdout: Any,
-    random_state: Any,
+    seed: int,
 ) -> Record:
     n_rows, index = X.shape[0], index_of(X, y, groups, time, sample_weight)
     if n_rows < 2:
@@ -51,30 +48,19 @@ def new_record(
         weights=None if sample_weight is None else columns.weights(sample_weight),
         is_series=isinstance(y, pd.Series),
     )
-    seed = _read_seed(random_state)
     if share:
-        mask = draw_holdout(rows, share, seed)
+        # Folds that test new groups call for a holdout of new groups, whatever the times.
+        by_groups = groups is not None and "Group" in type(cv).__name__
+        mask = draw_holdout(replace(rows, time=None) if by_groups else rows, share, seed)
     _check_holdout(mask, rows, share)
     others = rows.take(np.flatnonzero(~mask)).without_absent_classes()
-    plan = {
-        "holdout": f"a share of {share}" if share else GIVEN_MASK if mask.any() else "none",
-        "cv": _describe_cv(cv, repeats, rows),
-        "random_state": str(seed) if _is_whole(random_state) else UNSEEDED,
-    }
-    folds = _draw(others, cv, repeats, seed) if _is_whole(cv) else read_folds(cv, X, others, mask)
+    plan = Plan(None if mask.any() and not share else share, *_describe_cv(cv, repeats, rows))
+    folds = _draw(others, cv, repeats, seed) if is_whole(cv) else read_folds(cv, X, others, mask)
     return Record(rows, pd.RangeIndex(n_rows) if index is None else index, mask, folds, seed, plan)
 
 
-def _is_whole(value: Any) -> bool:
+def is_whole(value: Any) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
-
-
-def _read_seed(random_state: Any) -> int:
-    if _is_whole(random_state) and 0 <= random_state < 2**32:
-        return int(random_state)
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int(check_random_state(random_state).randint(2**20))
-    raise FoldwiseError(f"random_state is {random_state!r}. Give a whole number from 0 to 2**32.")
 
 
 def _read_holdout(holdout: Any, columns: Columns, n_rows: int) -> tuple[float, Array]:
@@ -110,7 +96,7 @@ def _check_holdout(mask: Array, rows: Rows, share: float) -> None:
 def _draw(rows: Rows, cv: int, repeats: int, seed: int) -> Folds:
     if cv < 2:
         raise FoldwiseError(f"cv is {cv}. Cross-validation needs at least 2 folds.")
-    if not _is_whole(repeats) or repeats < 1:
+    if not is_whole(repeats) or repeats < 1:
         raise FoldwiseError(f"repeats is {repeats!r}. Give a whole number, 1 or more.")
     limits.check_count(repeats, limits.REPEATS, "repeats", "More than 20 rarely change anything.")
     if rows.time is not None and rows.groups is not None:
@@ -123,11 +109,11 @@ def _draw(rows: Rows, cv: int, repeats: int, seed: int) -> Folds:
     return draw_folds(rows, int(cv), repeats, seed)
 
 
-def _describe_cv(cv: Any, repeats: int, rows: Rows) -> str:
-    if _is_whole(cv):
-        return f"{repeats} x {cv} folds" if rows.time is None else f"{cv} forward folds"
+def _describe_cv(cv: Any, repeats: int, rows: Rows) -> tuple[str, Any]:
+    if is_whole(cv):
+        return f"{repeats} x {cv} folds" if rows.time is None else f"{cv} forward folds", "drawn"
     if not is_splitter(cv):
-        return GENERATOR if isinstance(cv, Iterator) else GIVEN_PAIRS
+        return "given pairs", "generator" if isinstance(cv, Iterator) else "pairs"
+    has_generator = isinstance(getattr(cv, "random_state", None), np.random.RandomState)
     description = " ".join(re.sub(r" at 0x\w+", "", repr(cv)).split())
-    seeded = _is_whole(getattr(cv, "random_state", None)) or not getattr(cv, "shuffle", True)
-    return description if seeded else f"{UNSEEDED} {description}"
+    return description, "generator" if has_generator else "splitter"

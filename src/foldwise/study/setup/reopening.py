@@ -1,5 +1,6 @@
 """A study is its rows: a stored one is reopened with the same, or not at all."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,9 @@ from foldwise.core.folds import Folds
 from foldwise.core.record import Record
 from foldwise.core.rows import Array, Rows
 from foldwise.store import Store
-from foldwise.study.setup.new_record import GENERATOR, GIVEN_MASK, UNSEEDED
 
 
-def adopt(store: Store, given: Record) -> Record:
+def adopt(store: Store, given: Record, draw_again: Callable[[], Record]) -> Record:
     """Store a new study's record, or return the stored one if it is the same study."""
     with store.transaction():
         stored = store.read_record()
@@ -20,7 +20,7 @@ def adopt(store: Store, given: Record) -> Record:
             store.write_record(given)
             return given
     differences = _row_differences(stored.all_rows, given.all_rows)
-    differences = differences or _plan_differences(stored, given)
+    differences = differences or _plan_differences(stored, given, draw_again)
     if differences:
         raise StoreError(
             f"The study {store.path} was made with other rows or folds: "
@@ -57,34 +57,35 @@ def _column_difference(name: str, stored: Array | None, given: Array | None) -> 
     return f"{name} differs in {differs.sum():,} rows, first at position {differs.argmax()}"
 
 
-def _plan_differences(stored: Record, given: Record) -> list[str]:
-    changed = {
-        name: f"{name} was {before} and is now {given.plan[name]}"
-        for name, before in stored.plan.items()
-        if before != given.plan[name]
-    }
-    if "random_state" in changed:
-        return list(changed.values())
-    same_draw = "holdout" not in changed and stored.plan["holdout"] != GIVEN_MASK
-    if not same_draw and not np.array_equal(stored.holdout, given.holdout):
-        return [changed.get("holdout", "the holdout mask marks other rows")]
-    if not _same_folds(stored.folds, given.folds) and not _stored_folds_stand(stored, given):
-        return [changed.get("cv", "cv gives other folds")]
-    return []
+def _plan_differences(stored: Record, given: Record, draw_again: Callable[[], Record]) -> list[str]:
+    """The same request keeps the stored rows, even if another release would draw others."""
+    old, new = stored.plan, given.plan
+    if stored.seed != given.seed:
+        return [f"random_state was {stored.seed} and is now {given.seed}"]
+    same_share = old.holdout is not None and old.holdout == new.holdout
+    if not same_share and not np.array_equal(stored.holdout, given.holdout):
+        if old.holdout is None and new.holdout is None:
+            return ["the holdout mask marks other rows"]
+        before, now = ("a mask" if each is None else each for each in (old.holdout, new.holdout))
+        return [f"holdout was {before} and is now {now}"]
+    if _same_folds(stored.folds, given.folds):
+        return []
+    if old.cv != new.cv:
+        return [f"cv was {old.cv} and is now {new.cv}"]
+    if len(stored.folds) == len(given.folds) and _differ_by_chance(given, draw_again):
+        return []
+    return ["cv gives other folds"]
+
+
+def _differ_by_chance(given: Record, draw_again: Callable[[], Record]) -> bool:
+    source = given.plan.source
+    if source == "splitter":
+        return not _same_folds(given.folds, draw_again().folds)
+    if source == "generator":
+        notice("cv gave other folds this time. The study keeps its stored folds.")
+    return source != "pairs"
 
 
 def _same_folds(a: Folds, b: Folds) -> bool:
     pairs = zip((a.bounds, a.tested, *a.trains), (b.bounds, b.tested, *b.trains), strict=False)
     return all(np.array_equal(np.asarray(one), np.asarray(other)) for one, other in pairs)
-
-
-def _stored_folds_stand(stored: Record, given: Record) -> bool:
-    """Whether the same request was made again, and only chance drew other folds."""
-    cv = stored.plan["cv"]
-    if cv != given.plan["cv"] or len(stored.folds) != len(given.folds):
-        return False
-    if cv == GENERATOR:
-        notice("The generator gave other folds this time. The study keeps its stored folds.")
-        return True
-    drawn_here = cv.endswith(" folds")
-    return drawn_here or cv.startswith(UNSEEDED) or stored.plan["random_state"] == UNSEEDED

@@ -16,7 +16,7 @@ from foldwise.core.table import Table, take_rows
 
 
 def is_splitter(cv: Any) -> bool:
-    return hasattr(cv, "split") and not isinstance(cv, str)
+    return hasattr(cv, "split") and not isinstance(cv, str | type)
 
 
 def read_folds(cv: Any, X: Table, rows: Rows, holdout: Array) -> Folds:
@@ -42,6 +42,8 @@ def _run_splitter(splitter: Any, X: Table, rows: Rows, positions: Array) -> Iter
     groups = None if rows.groups is None else rows.groups[order]
     arguments = take_rows(X, positions[order]), rows.labels[order], groups
     try:
+        if hasattr(splitter, "get_n_splits"):
+            check_size(splitter.get_n_splits(*arguments), 0, rows)
         # A copy, so that a RandomState inside the user's splitter does not move on.
         for split in copy.deepcopy(splitter).split(*arguments):
             train, test = _as_positions(split, len(rows))
@@ -83,12 +85,15 @@ def _checked(splits: Iterator[Split], rows: Rows) -> Iterator[Split]:
         if problem:
             raise FoldwiseError(f"Fold {fold} of cv {problem}")
         if rows.time is not None and rows.groups is None:
-            sees_future |= bool(rows.time[train].max() > rows.time[test].min())
+            sees_future |= bool(rows.time[train].max() >= rows.time[test].min())
         yield train, test
     if fold < 0:
         raise FoldwiseError("cv gave no folds. If it is a generator, it was used up; use a list.")
     if sees_future:
-        notice("Some folds of cv train on rows later than their test rows. Is that intended?")
+        notice(
+            "Some folds of cv train on rows as late as, or later than, their test rows. With a "
+            "number of folds as cv, none does."
+        )
 
 
 def check_size(n_folds: int, n_slots: int, rows: Rows) -> None:

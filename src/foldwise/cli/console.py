@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -15,7 +16,7 @@ import click
 from foldwise.cli.wording import in_flags, result_text
 from foldwise.core.errors import FoldwiseError, FoldwiseWarning
 
-_UNMET, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+_UNMET, _BAD_INPUT, _CRASHED, _INTERRUPTED = 1, 2, 3, 130
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ def command(work: Callable[..., Answer]) -> click.Command:
         except KeyboardInterrupt:
             say("Interrupted.")
             sys.exit(_INTERRUPTED)
+        except Exception:  # Python's own status, 1, would pass for a verdict.
+            say(traceback.format_exc())
+            sys.exit(_CRASHED)
         click.echo(json.dumps(answer.data, indent=2, allow_nan=False) if as_json else answer.text)
         if answer.unmet:
             say(answer.unmet)

@@ -50,3 +50,8 @@ def test_report(run, cli):
 
 def test_a_file_that_is_no_study(cli):
     assert "data.csv" in cli("leaderboard data.csv", 2)
+
+
+def test_a_crash_does_not_pass_for_a_verdict(study, cli, monkeypatch):
+    monkeypatch.setattr(fw.Study, "compare", None)
+    assert "Traceback" in cli("compare s ridge --require better", 3).stderr

@@ -39,7 +39,7 @@ class Store:
         stored = dict(self._run("SELECT name, value FROM record"))
         try:
             return encoding.decode_record(stored) if stored else None
-        except (KeyError, ValueError, EOFError) as error:
+        except (KeyError, TypeError, ValueError, EOFError) as error:
             raise StoreError(
                 f"The study {self.path} is damaged ({error}). Restore it from a copy."
             ) from error

@@ -30,6 +30,7 @@ def with_value(values, value):
         ({"y": np.arange(120) % 5}, "task="),
         ({"y": ["a", 1] * 60}, "all text or all whole"),
         ({"y": ["a", "b"] * 60, "task": "regression"}, "must hold numbers"),
+        ({"y": y.astype(str)}, "120 classes in 120 rows"),
         ({"task": "classification"}, "amounts"),
         ({"task": "ranking"}, "'regression', 'classification'"),
         ({"scoring": "r3"}, "'r2'"),

@@ -66,6 +66,11 @@ def _encode(target: pd.Series) -> tuple[Array, Array]:
             f"Class labels must be all text or all whole numbers, and these are "
             f"{listing(labels, 5)}. Convert them with .astype(str)."
         )
+    if len(labels) > max(_MOST_WHOLE_NUMBERS_THAT_MAY_BE_CLASSES, len(target) / 2):
+        raise FoldwiseError(
+            f"The target has {len(labels):,} classes in {len(target):,} rows, such as "
+            f"{listing(labels[:3])}. If those are amounts, convert them to numbers."
+        )
     classes, ranks = np.unique(labels.to_numpy(), return_inverse=True)
     return ranks[codes], classes
 

@@ -1,0 +1,1 @@
+"""Measurements that are too slow, or too tied to a machine, to be tests."""

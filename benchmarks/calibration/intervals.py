@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+import foldwise as fw
 from benchmarks.calibration.cache import study_of
 from benchmarks.calibration.models import TIES
 
@@ -17,7 +18,13 @@ def compare(problem, draws, pairs, ignore=None):
         study = study_of(problem, draw, sorted({name for pair in pairs for name in pair}))
         for metric in problem.metrics:
             for pair in pairs:
-                result = study.compare(*pair, scoring=metric, ignore=ignore).alone
+                try:
+                    result = study.compare(*pair, scoring=metric, ignore=ignore).alone
+                except fw.FoldwiseError as error:
+                    # A mask can leave a fold without its rare class; then there is no verdict.
+                    if ignore and "tests no row of class" in str(error):
+                        continue
+                    raise
                 tests = (result, result.corrected_t, result.paired_t)
                 found += [
                     (problem.name, metric, *pair, method, result.difference, *test.interval)
@@ -93,5 +100,6 @@ def report_masks(problems, draws):
     found = pd.concat([compare(each, draws, pairs, ignore=0.05) for each, pairs in ties if pairs])
     found = found[found["method"] == "foldwise"]
     found = found.assign(better=found["low"] > 0, worse=found["high"] < 0)
-    rates = found.groupby(CASE, sort=False)[["better", "worse"]].mean()
-    return [rates, rates.agg(["count", "mean", "max"])]
+    cases = found.groupby(CASE, sort=False)
+    rates = cases[["better", "worse"]].mean()
+    return [rates.assign(draws=cases.size()), rates.agg(["count", "mean", "max"])]

@@ -179,3 +179,14 @@ def test_dominant_rows_are_named_only_where_a_few_stand_out():
     positions, share = dominant(ours + 0.1 + np.bincount([7, 300], [60, 40], 500))
     assert list(positions) == [7, 300]
     assert share == pytest.approx(100 / 150, abs=0.02)
+
+
+def test_a_mask_over_classes_adds_the_whole_corrected_variance():
+    rows = Rows(np.arange(100) % 2, np.arange(2))
+    folds, ignore = draw_folds(rows, 5, 4, 0), np.arange(100) < 5
+    scorer = Scorer(resolve_metric("accuracy", rows), rows, folds, ignore)
+    design = Design(rows, folds, ignore)
+    guesses = np.random.default_rng(0).integers(2, size=(2, 100))[:, folds.tested]
+    a, b = (design.evidence(*scorer.scores_and_influence(Predictions(g))) for g in guesses)
+    found = contrast(design, a, b)
+    assert found.high - found.low > 1.2 * np.ptp(corrected_t(a.scores, b.scores, folds).interval)

@@ -226,3 +226,11 @@ def test_row_misses_average_the_repeats_first():
     rows = Rows(np.array([0, 1, 1]), np.array(["a", "b"]))
     losses = row_misses(rows, folds, Predictions(np.array([0, 0, 0, 1])))
     assert losses == pytest.approx([0, np.log(2), np.nan], nan_ok=True)
+
+
+def test_a_scorer_that_lacks_its_positive_label_is_refused_with_the_remedy():
+    case = Fitted(2, labels=["no", "yes"])
+    with pytest.raises(FoldwiseError, match=r"make_scorer\(\.\.\., pos_label='yes'\)"):
+        case.scorer(metrics.make_scorer(metrics.fbeta_score, beta=2))
+    named = metrics.make_scorer(metrics.fbeta_score, beta=2, pos_label="yes")
+    assert case.scorer(named).scores(case.predictions) == pytest.approx(case.plain_loop(named))

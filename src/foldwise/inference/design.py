@@ -10,6 +10,10 @@ from foldwise.core.folds import Folds
 from foldwise.core.rows import Array, Rows
 from foldwise.inference.ttests import correction
 
+_ALLOWANCE = 0.25
+"""For training rows, as a share of the corrected t-test's variance. Tuned by simulation."""
+_MASKED_CLASSES_ALLOWANCE = 1.0
+"""Ignored rows still sway the fit, and the worst missed can be much of a rare class."""
 _MOST_BLOCKS = 10
 _PARTS_OF_A_FOLD = 8
 
@@ -58,6 +62,8 @@ class Design:
     ) -> None:
         self.folds, self.fitted_once = folds, fitted_once
         self.correction = correction(folds)
+        masks_classes = rows.classes is not None and ignore is not None and ignore.any()
+        self.allowance = _MASKED_CLASSES_ALLOWANCE if masks_classes else _ALLOWANCE
         self.train_to_test = float(folds.train_sizes.sum() / folds.test_sizes.sum())
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(np.float64)
         if ignore is not None:

@@ -12,9 +12,6 @@ from scipy.special import chdtri
 from foldwise.core.rows import Array
 from foldwise.inference.design import Design, Evidence
 
-_ALLOWANCE = 0.25
-"""For training rows, as a share of the corrected t-test's variance. Tuned by simulation."""
-
 
 @dataclass(frozen=True)
 class Noise:
@@ -43,14 +40,16 @@ def noise_of(design: Design, evidence: Evidence) -> Noise:
     n_folds, times = len(evidence.scores), design.times_tested
     between = float(evidence.scores.var(ddof=1)) if n_folds > 1 else testing
     shown = _shown_training(design, evidence)
-    variance = testing + max(_ALLOWANCE * design.correction * between, shown)
+    variance = testing + max(design.allowance * design.correction * between, shown)
 
     # Endless repeats would average away the luck of the shuffles, and nothing else.
     luck = min(shuffle_variance(design, evidence) / times, testing)
     if not residual_df(design):
         # One repeat cannot measure it. In simulations it was about a third, with five folds.
         luck = testing * min(1, 4 / design.train_to_test) / 3 if design.train_to_test else 0.0
-    endless = testing - luck + max(_ALLOWANCE * (design.correction - 1 / n_folds) * between, shown)
+    endless = (
+        testing - luck + max(design.allowance * (design.correction - 1 / n_folds) * between, shown)
+    )
     can_repeat = variance > 0 and "time" not in design.unit
     gain = 1 - (endless / variance) ** 0.5 if can_repeat else 0.0
     return Noise(variance**0.5, df, n, f"the variation between {units} and between folds", gain)
@@ -76,7 +75,7 @@ def loadings(design: Design, evidence: Evidence, use_effects: bool) -> Array:
     deviations = (evidence.scores - evidence.score) * scale**0.5
     if evidence.effects is None or not use_effects:
         return deviations
-    return np.concatenate([evidence.effects, _ALLOWANCE**0.5 * deviations])
+    return np.concatenate([evidence.effects, design.allowance**0.5 * deviations])
 
 
 def _from_folds(design: Design, scores: Array) -> Noise:

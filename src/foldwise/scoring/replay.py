@@ -61,7 +61,7 @@ class Replay:
         self._table = None if is_theirs else table
         self._lacks_table = table is None and not is_theirs
 
-    def check_takes_weights(self) -> None:
+    def check_arguments(self) -> None:
         """Try the scorer on the target itself, so that it is refused before any fit."""
         first = self._slots.by_fold()[0]
         target, n_classes = self._slots.target[first], self._slots.n_classes
@@ -71,7 +71,7 @@ class Replay:
                 self._score(Predictions(target, proba), self._slots.tested[first])
         except FoldwiseError as error:
             # Any other failure may be due to these made-up predictions.
-            if "sample_weight" in str(error.__cause__):
+            if any(word in str(error.__cause__) for word in ("sample_weight", "pos_label")):
                 raise
 
     def scores(self, predictions: Predictions) -> Array:
@@ -125,8 +125,11 @@ class Replay:
             raise FoldwiseError(self._explain(error)) from error
 
     def _explain(self, error: Exception) -> str:
+        positive = np.asarray(self._slots.rows.positive).item()
         if "sample_weight" in str(error):
             remedy = "This study has weights, so choose a scorer that takes sample_weight."
+        elif "pos_label" in str(error):
+            remedy = f"Name the positive class: make_scorer(..., pos_label={positive!r})."
         elif self._lacks_table:
             remedy = "If it reads the features, make the Study with its X and y, not Study.open."
         else:

@@ -36,8 +36,8 @@ class Scorer:
         self._formula = _FORMULAS.get(metric.name) if metric.is_named else None
         self._replay = Replay(metric, self._slots, table)
         _check_folds(metric, self._slots, masked=ignore is not None)
-        if self._formula is None and rows.weights is not None:
-            self._replay.check_takes_weights()
+        if self._formula is None:
+            self._replay.check_arguments()
 
     def scores(self, predictions: Predictions) -> Array:
         """One score a fold."""

@@ -176,6 +176,8 @@ def test_the_baseline_is_the_first_until_it_is_set_or_removed():
     assert study.baseline is None
     study.add("a", Ridge(1)).add("b", Ridge(2)).add("c", Ridge(3)).add("a", Ridge(4))
     assert study.baseline == "a"
+    with pytest.raises(AttributeError):
+        study.basline = "c"
     study.baseline = "c"
     assert study.compare("b").baseline == "c"
     study.remove("c")

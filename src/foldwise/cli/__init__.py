@@ -6,7 +6,7 @@ and the modules that need them, only once it runs.
 
 import click
 
-from foldwise.cli.commands import demo, fit, predict, read, run
+from foldwise.cli.commands import demo, fit, predict, read, remove, run
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -34,6 +34,7 @@ for _command in (
     read.leaderboard,
     read.outliers,
     read.report,
+    remove.remove,
     demo.demo,
 ):
     main.add_command(_command)

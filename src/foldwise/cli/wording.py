@@ -29,6 +29,7 @@ _PHRASES = {
     r"; see \.(to_frame\(\)|failed)": "; --json lists them",
     r"add fw\.Trimmed\(model, fraction=([\d.]+)\)": r"add its SPEC with the parameter trim=\1",
     r"study\.add\(name, model\)": "foldwise add STUDY SPEC",
+    r"study\.remove\(name\)": "`foldwise remove STUDY NAME`",
     r"with study\.keep": "with `foldwise sweep --keep`",
     r", as in study\.sweep\(.*?\)\)": "",
     r"Study\(\.\.\., holdout=0\.2\)": "`foldwise run --holdout 0.2` and a new --study",

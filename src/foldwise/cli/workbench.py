@@ -11,7 +11,7 @@ import foldwise as fw
 from foldwise.cli.parameters import parameter_path
 from foldwise.cli.source import Source, source_of
 from foldwise.cli.specs import Spec, parse_specs
-from foldwise.core.errors import FitError, FoldwiseError, StoreError, notice
+from foldwise.core.errors import FitError, FoldwiseError, notice
 from foldwise.tables.dataset import Dataset
 
 _MODEL_NOTE = "command line model: "
@@ -51,16 +51,17 @@ class Workbench:
         """Fit the models, and give the error of each that failed. If all do, that is an error."""
         columns = self.dataset.features
         models = [self.build(spec, columns) for spec in specs]
+        for spec, model in zip(specs, models, strict=True):
+            try:
+                self.study.check(model)
+            except FoldwiseError as error:
+                raise FoldwiseError(f"{spec.name!r} does not suit this study. {error}") from error
         failed = {}
         for spec, model in zip(specs, models, strict=True):
             try:
                 self.study.add(spec.name, model, features=columns)
             except FitError as error:
                 failed[spec.name] = str(error)
-            except StoreError:
-                raise
-            except FoldwiseError as error:
-                raise FoldwiseError(f"{spec.name!r} does not suit this study. {error}") from error
             else:
                 self.study.notes[_MODEL_NOTE + spec.name] = {"spec": spec.text, "columns": columns}
         if len(failed) == len(specs):

@@ -47,7 +47,9 @@ def listing(items: Iterable[object], most: int = _MOST_LISTED) -> str:
 def unknown(kind: str, name: object, choices: Iterable[object], most: int = 60) -> FoldwiseError:
     """The error for a name that is not among the valid choices."""
     valid = list(choices)
-    close = difflib.get_close_matches(str(name), [str(choice) for choice in valid], n=1)
+    texts = [str(choice) for choice in valid]
+    nested = [text for text in texts if text.endswith(f"__{name}")]
+    close = nested or difflib.get_close_matches(str(name), texts, n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     options = f"Choose from {listing(valid, most)}." if valid else "There is none yet."
     return FoldwiseError(f"Unknown {kind} {name!r}.{guess} {options}")

@@ -1,7 +1,7 @@
 """The one type in the middle: what a candidate predicted."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -71,6 +71,8 @@ class Failure:
 
     fold: int
     message: str
+    trace: str = field(default="", compare=False)
+    """Where in the model's code it happened."""
 
     def __str__(self) -> str:
         return f"failed on fold {self.fold}: {self.message}"

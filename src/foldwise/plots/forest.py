@@ -22,7 +22,7 @@ from foldwise.plots.canvas import (
     heading,
     inches_of,
 )
-from foldwise.plots.estimates import Estimates
+from foldwise.plots.estimates import Estimates, padded
 from foldwise.plots.text import SIZE, name_ticks
 
 _MOST_NAMED = 20
@@ -69,14 +69,16 @@ def forest(
     notes: Sequence[str] = (),
     margin: float | None = None,
     from_zero: bool = True,
+    shows_all: bool = False,
 ) -> None:
     """Rows run down in the order given. In a long list the later ones are thin and unnamed.
 
-    `notes` has a word for each row, which is shown where a row has no value.
+    `notes` has a word for each row, which is shown where a row has no value. Unless it
+    `shows_all`, the axis leaves out rows that lie far below the rest.
     """
     y, is_named = name_rows(ax, names, [mark.keeps_name for mark in marks])
     guides = [0.0, -(margin or 0), margin or 0] if from_zero else []
-    left, right = estimates.limits(*guides)
+    left, right = padded(*estimates.extent(*guides)) if shows_all else estimates.limits(*guides)
     if (estimates.value < left).any():  # Room for the arrow, so that it is not read as a near miss.
         left -= 0.3 * (right - left)
     if from_zero:

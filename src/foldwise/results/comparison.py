@@ -171,7 +171,8 @@ class Comparison(Result):
             return "These folds are too few to show any difference; use more."
         reach = f"This data could show a difference of about {self.numbers.score(self.detectable)}."
         if self.repeat_gain >= _WORTH_MORE_REPEATS:
-            return f"{reach} More repeats would narrow the interval by {self.repeat_gain:.0%}."
+            gain = f"narrow the interval by up to {self.repeat_gain:.0%}"
+            return f"{reach} A new study with more repeats would {gain}."
         if self.has_holdout and self.alone.verdict == "better":
             return f"{reach} More repeats will not help; a look at the holdout may settle it."
         return f"{reach} Only more rows would show a smaller one, not more repeats."

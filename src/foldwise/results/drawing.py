@@ -167,7 +167,7 @@ def _choices(result: Sweep, estimates: Estimates, x_name: str, ax: Axes | None) 
         forest.BEST if is_best else forest.AS_GOOD if is_as_good else forest.PLAIN
         for is_best, is_as_good in zip(found.best, found.plateau, strict=True)
     ]
-    if axis.name == Axis.LEFT_OUT:  # An ablation asks what each column is worth, not for a best.
+    if result.grid.is_ablation:  # An ablation asks what each column is worth, not for a best.
         marks = [forest.PLAIN] * len(order)
     ax = axes_for(ax, height_of(result))
     forest.forest(
@@ -179,6 +179,7 @@ def _choices(result: Sweep, estimates: Estimates, x_name: str, ax: Axes | None) 
         x_name=x_name,
         y_name=axis.name,
         notes=np.select([found.failed, found.stopped], ["failed", "stopped early"], "").tolist(),
+        shows_all=result.grid.is_ablation,
     )
     return ax
 

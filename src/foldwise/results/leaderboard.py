@@ -41,6 +41,8 @@ class Leaderboard(Result):
     """Why each candidate that has no score has none. These do not rank."""
     outside_scores: Mapping[str, float]
     """What `holdout.record` noted."""
+    is_suspect: bool
+    """Whether the winner scores so well that a column may give the target away."""
     ignored: int = 0
     all_rows: tuple[Standing, ...] | None = None
     """Under `ignore=`, the same candidates in the same order, with no row left out."""
@@ -87,6 +89,10 @@ class Leaderboard(Result):
             remarks.append(f"There are {len(self.standings):,} rows in all; see .to_frame().")
         if self.positive_class is not None:
             remarks.append(f"The positive class is {self.positive_class!r}.")
+        if self.is_suspect:
+            remarks.append(
+                "A score this close to perfect often means that a column leaks the target."
+            )
         if self.tried > 1:
             remarks.append(f"The intervals allow for the {count(self.tried, 'candidate')} tried.")
         write = numbers_for(self.standings).score

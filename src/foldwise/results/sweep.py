@@ -238,7 +238,7 @@ class Sweep(Result):
             cautions.append("No value is surely better than another: the curve may be only noise.")
         if reading.at_edge:
             edges = some(reading.at_edge)
-            cautions.append(f"The best {edges} lies at the edge of the range; try going further.")
+            cautions.append(f"The best {edges} lies at the edge of the range that was tried.")
         if reading.spike:
             spike = setting_text(reading.spike)
             cautions.append(f"The highest single score, at {spike}, is a spike and not trusted.")

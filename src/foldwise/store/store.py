@@ -28,6 +28,7 @@ class Store:
         self.settings = Shelf(database, "settings")
         self.names = Shelf(database, "names")
         self.failed_names = Shelf(database, "failed names")
+        self.columns = Shelf(database, "columns")
         self.sweeps = Shelf(database, "sweeps")
         self.looks = Shelf(database, "looks")
         self.outside_scores = Shelf(database, "outside scores")

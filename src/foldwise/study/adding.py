@@ -7,6 +7,7 @@ from foldwise.core.errors import FitError, FoldwiseError, notice
 from foldwise.fitting import Recipe
 from foldwise.results.derive.catalog import Catalog
 from foldwise.store import Candidate, digest_of
+from foldwise.study.inputs import note_columns
 from foldwise.study.outside import read_predictions
 from foldwise.study.upkeep import bind, note_failure
 from foldwise.study.workshop import Workshop
@@ -22,8 +23,12 @@ def add_model(workshop: Workshop, name: str, recipe: Recipe) -> None:
     workshop.fill([key])
     if failure := workshop.failures.get(key):
         note_failure(store, name, str(failure))
-        raise FitError(f"{name!r} {failure}")
-    bind(store, name, key, added=True)
+        error = FitError(f"{name!r} {failure}")
+        error.add_note(failure.trace)
+        raise error
+    with store.transaction():
+        bind(store, name, key, added=True)
+        note_columns(store, name, recipe, workshop.table)
 
 
 def add_predictions(workshop: Workshop, name: str, given: Any) -> None:

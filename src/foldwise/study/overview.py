@@ -48,15 +48,17 @@ def fold_times(record: Record) -> list[str]:
     time, all_times = record.rows.time, record.all_rows.time
     if time is None or all_times is None:
         return []
-    lines = [
-        f"Fold {fold}: trains on {_span(time[train])}, tests on {_span(time[test])}"
-        for fold, (train, test) in enumerate(record.folds[:_MOST_FOLDS_LISTED])
-    ]
-    held = all_times[record.holdout]
-    return [*lines, f"Holdout: {_span(held)}"] if len(held) else lines
+    spans = [time[side] for fold in record.folds[:_MOST_FOLDS_LISTED] for side in fold]
+    if record.holdout.any():
+        spans.append(all_times[record.holdout])
+    texts = _as_text(spans)
+    pairs = enumerate(zip(texts[::2], texts[1::2], strict=False))
+    lines = [f"Fold {fold}: trains on {train}, tests on {test}" for fold, (train, test) in pairs]
+    return [*lines, f"Holdout: {texts[-1]}"] if record.holdout.any() else lines
 
 
-def _span(times: Array) -> str:
-    ends = pd.Series([times.min(), times.max()])
-    texts = ends.map("{:.10g}".format) if times.dtype.kind == "f" else ends.astype(str)
-    return " to ".join(dict.fromkeys(texts))
+def _as_text(spans: list[Array]) -> list[str]:
+    """Converted together, so that all show the time of day or none does."""
+    ends = pd.Series([end for times in spans for end in (times.min(), times.max())])
+    texts = list(ends.map("{:.10g}".format) if ends.dtype.kind == "f" else ends.astype(str))
+    return [" to ".join(dict.fromkeys(pair)) for pair in zip(texts[::2], texts[1::2], strict=True)]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.fitting import Recipe, task_of_model
+from foldwise.fitting import task_of_model
 from foldwise.results import Comparison
 from foldwise.study.arguments import check_margin
 from foldwise.study.study import Study
@@ -30,6 +30,6 @@ def compare(
     study_options.setdefault("holdout", None)
     study = Study(X, y, task=task, **study_options)
     # A fault in the second model should not cost the wait for the first.
-    study._workshop.check(Recipe(challenger))
+    study.check(challenger)
     study.add("baseline", baseline).add("challenger", challenger)
     return study.compare("challenger", "baseline", margin=margin)

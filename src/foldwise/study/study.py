@@ -68,6 +68,9 @@ class Study:
     shortcuts : False fits every candidate plainly. The predictions are the same.
     """
 
+    # So that a slip such as `study.basline = ...` is an error.
+    __slots__ = ("__weakref__", "_workshop")
+
     def __init__(
         self,
         X: Any,
@@ -180,6 +183,10 @@ class Study:
         mask = read_fit_rows(fit_rows, self._archive)
         adding.add_model(self._workshop, name, Recipe(model, features, mask, fit_params))
         return self
+
+    def check(self, model: Any) -> None:
+        """Refuse a model that `add` would refuse, without fitting it."""
+        self._workshop.check(Recipe(model))
 
     def add_predictions(self, name: str, predictions: Iterable[Any]) -> Self:
         """Add a candidate that was fitted elsewhere on `folds`: one array for each fold."""

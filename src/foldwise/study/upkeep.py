@@ -12,6 +12,8 @@ def bind(store: Store, name: str, key: str, added: bool = False) -> None:
     with store.transaction():
         store.names[name] = {"key": key, "added": added}
         store.failed_names.pop(name, None)
+        if not added:
+            store.columns.pop(name, None)
 
 
 def note_failure(store: Store, name: str, failure: str) -> None:

@@ -13,6 +13,7 @@ from foldwise.fitting import Fitter, Recipe
 from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.catalog import Catalog
 from foldwise.store import Candidate
+from foldwise.study.inputs import refuse_reading_the_target
 from foldwise.study.variants import rebuild
 from foldwise.study.versions import note_versions
 
@@ -52,6 +53,7 @@ class Workshop:
         return self._fitter
 
     def check(self, recipe: Recipe) -> None:
+        refuse_reading_the_target(recipe.features, self.archive.record.all_rows)
         self.fitter().check(self._cut(recipe), self.archive.metric.responses)
 
     def keys(self, recipes: Iterable[Recipe]) -> list[str]:

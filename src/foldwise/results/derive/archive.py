@@ -87,12 +87,14 @@ class View:
         self._scorer = Scorer(metric, rows, folds, ignore, archive.table) if has_code else None
         self.design = Design(rows, folds, ignore)
         self._archive = archive
-        self._is_stored = metric is archive.metric and not metric.is_named and ignore is None
+        # The user's own scorer is slow, and absent for a later reader.
+        can_store = archive.store.path is not None and (archive.table is not None or not has_code)
+        self._is_stored = can_store and not metric.is_named and ignore is None
         self._evidence: dict[str | None, Evidence] = {}
         self._family: tuple[object, Family] | None = None
 
     def scores(self, candidate: Candidate) -> Array:
-        if self._scorer and not self._is_stored:
+        if self._scorer:
             return self._scorer.scores(self._archive.predictions(candidate))
         return self.evidence(candidate).scores.copy()
 
@@ -120,7 +122,7 @@ class View:
                 "no code. Pass scoring=, or make the Study again with its data and scorer."
             )
         measured = self._scorer.scores_and_influence(self._archive.predictions(candidate))
-        if self._is_stored and store.path is not None:
+        if self._is_stored:
             store.put_scores(digest, self.identity, *measured)
         return measured
 

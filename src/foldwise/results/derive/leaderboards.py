@@ -16,6 +16,8 @@ from foldwise.results.derive.sweeps import (
 from foldwise.results.leaderboard import Leaderboard
 from foldwise.store import Candidate
 
+_SUSPECT = 0.9995
+
 
 def leaderboard_of(
     archive: Archive,
@@ -46,6 +48,8 @@ def leaderboard_of(
         tried=judge.tried,
         failed=failed,
         outside_scores={each.label: outside[each.key] for each in ranked if each.key in outside},
+        is_suspect=judge.view.metric.perfect == 1
+        and judge.view.evidence(ranked[0]).score > _SUSPECT,
         ignored=judge.ignored,
         all_rows=tuple(whole.standing(each, baseline) for each in ranked) if whole else None,
     )

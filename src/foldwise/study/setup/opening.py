@@ -12,6 +12,7 @@ from foldwise.core.table import Table, take_rows
 from foldwise.results.derive.archive import Archive
 from foldwise.scoring import Scorer, resolve_metric
 from foldwise.store import Store
+from foldwise.study.inputs import notice_lost_columns
 from foldwise.study.setup.duplicates import notice_duplicates
 from foldwise.study.setup.new_record import is_whole, new_record
 from foldwise.study.setup.reopening import adopt
@@ -30,6 +31,7 @@ def make_archive(X: Table, y: Any, path: Path | None, random_state: Any, **desig
         archive = Archive(record, store, table, metric)
         archive.prepare_for_readers()
     notice_duplicates(table, record.rows)
+    notice_lost_columns(store, X)
     return archive
 
 

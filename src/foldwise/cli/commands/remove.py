@@ -1,0 +1,27 @@
+"""`foldwise remove`."""
+
+from pathlib import Path
+
+import click
+
+import foldwise as fw
+from foldwise.cli import flags
+from foldwise.cli.console import Answer, command
+from foldwise.cli.wording import full_name
+
+
+@command
+@flags.study
+@click.argument("name")
+def remove(path: Path, name: str) -> Answer:
+    """Take a candidate or a sweep off the leaderboard.
+
+    It still counts as tried.
+
+    \b
+    Example:
+      foldwise remove houses.study forest
+    """
+    study = fw.Study.open(path)
+    study.remove(full_name(study, name))
+    return Answer(f"Removed {name}.", {"removed": name, "names": study.names})

@@ -77,6 +77,13 @@ def test_features_that_do_not_work_row_by_row(problem, features):
         with_text_and_a_gap(problem()).fitter().check(Recipe(Ridge(), features))
 
 
+def test_only_a_function_that_fails_on_part_of_the_table_is_told_to_go_row_by_row(problem):
+    for features, is_told in [(lambda X: X.typo, False), (lambda X: X.assign(e=range(90)), True)]:
+        with pytest.raises(FoldwiseError) as caught:
+            problem().fitter().check(Recipe(Ridge(), features))
+        assert ("row by row" in str(caught.value)) == is_told
+
+
 def test_features_that_do_work_row_by_row(problem):
     def in_place(X):
         X["a"] *= 2

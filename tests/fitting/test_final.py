@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info
 
 from foldwise.core.errors import FitError, FoldwiseError
 from foldwise.fitting import Recipe
@@ -87,6 +88,17 @@ def test_columns_in_another_order_do_not_mispredict(problem):
         fitted.predict(data.X[list("abc")])
     with pytest.raises(FoldwiseError, match="has 3 columns"):
         fitted.predict(np.ones((2, 3)))
+
+
+def test_the_final_fit_keeps_to_n_jobs(problem):
+    class Spy(pytest.importorskip("lightgbm").LGBMRegressor):
+        def fit(self, X, y):
+            seen.update([self.n_jobs], (each["num_threads"] for each in threadpool_info()))
+            return super().fit(X, y)
+
+    seen = set()
+    problem().fitter(n_jobs=1).fit([(Recipe(Spy(n_estimators=1, n_jobs=-1)), 1.0)])
+    assert seen == {1}
 
 
 def test_a_failed_final_fit_is_a_fit_error(problem):

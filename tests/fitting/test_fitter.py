@@ -139,6 +139,12 @@ def test_a_bad_model_fails_and_the_others_finish(problem, answer, labels, messag
     assert len(other) == 3
 
 
+def test_a_failure_keeps_the_users_own_frames(problem):
+    (failure,) = problem().run([Answering(lambda X: 1 / 0)])
+    assert "return self.answer(X)" in failure.trace
+    assert "responses.py" not in failure.trace
+
+
 def test_the_folds_after_a_failure_are_skipped(problem):
     class Counted(Answering):
         fits = 0

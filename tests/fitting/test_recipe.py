@@ -43,6 +43,23 @@ def test_a_fitted_warm_start_does_not_carry_over(problem):
     data.assert_same(data.one(forest.fit(data.X, data.y)), fresh)
 
 
+def test_nor_does_one_inside_a_plain_object(problem):
+    class Wrapper:
+        def __init__(self):
+            self._inside = [RandomForestRegressor(2, warm_start=True, random_state=0)]
+
+        def fit(self, X, y):
+            self._inside[0].fit(X, y)
+
+        def predict(self, X):
+            return self._inside[0].predict(X)
+
+    data, used = problem(), Wrapper()
+    used.fit(data.X, data.y)
+    data.assert_same(data.one(used), data.one(Wrapper()))
+    assert len(used._inside[0].estimators_) == 2
+
+
 def test_the_users_generator_is_not_drawn_from(problem):
     model = pytest.importorskip("xgboost").XGBRegressor(random_state=np.random.RandomState(0))
     assert len(set(problem().fitter().keys([Recipe(model), Recipe(model)]))) == 1

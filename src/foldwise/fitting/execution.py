@@ -19,7 +19,7 @@ from foldwise.fitting.plan import Task
 from foldwise.fitting.pool import Pool
 from foldwise.fitting.remote import Report, UnsendableError, do_remotely
 from foldwise.fitting.tables import Tables
-from foldwise.fitting.threads import is_native, single_threaded
+from foldwise.fitting.threads import is_native, limit_threads
 from foldwise.fitting.work import Outcome, Work
 
 Outcomes = Generator[Outcome, None, None]
@@ -65,7 +65,7 @@ class Execution:
             yield from locally(None)
 
     def _here(self, pace: Pace | None) -> Outcomes:
-        with single_threaded():
+        with limit_threads():
             while tasks := self._take(1):
                 report = self._do(tasks)
                 yield from self._accept(report)
@@ -74,14 +74,14 @@ class Execution:
 
     def _in_threads(self, pace: Pace | None) -> Outcomes:
         stop = threading.Event()
-        threads = ThreadPoolExecutor(self._workers, "foldwise", partial(single_threaded, "openmp"))
+        threads = ThreadPoolExecutor(self._workers, "foldwise", partial(limit_threads, 1, "openmp"))
         submitted: WeakSet[Future[Report]] = WeakSet()
 
         def submit(tasks: list[Task]) -> Future[Report]:
             submitted.add(future := threads.submit(self._do, tasks, stop.is_set))
             return future
 
-        with single_threaded():
+        with limit_threads():
             try:
                 yield from self._pump(submit, self._workers, pace)
             finally:

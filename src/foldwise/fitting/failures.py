@@ -1,6 +1,8 @@
 """Saying why a model failed."""
 
 import re
+import traceback
+from pathlib import Path
 
 from scipy import sparse
 
@@ -9,6 +11,7 @@ from foldwise.core.folds import Split
 from foldwise.core.table import Table, take_rows, to_pandas
 
 _UNSEEN = re.compile(r"unknown categor|unseen label|category not in the training", re.IGNORECASE)
+_OWN = str(Path(__file__).parent)
 _LONGEST = 800
 
 
@@ -28,6 +31,12 @@ def explain(error: BaseException, table: Table, split: Split) -> str:
         "rows. Let the encoder allow that: OneHotEncoder(handle_unknown='ignore') or "
         "OrdinalEncoder(handle_unknown='use_encoded_value', unknown_value=-1)."
     )
+
+
+def trace(error: BaseException) -> str:
+    """The frames that led to the error, without foldwise's own."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return "".join(traceback.format_list([f for f in frames if not f.filename.startswith(_OWN)]))
 
 
 def _columns_with_new_values(table: Table, split: Split, text: str) -> list[object]:

@@ -29,7 +29,7 @@ def apply_features(features: Features, X: Table) -> Table:
     except Exception as error:
         raise FoldwiseError(
             f"The features function raised {type(error).__name__} on a table of "
-            f"{X.shape[0]:,} rows: {error}. {_REMEDY}"
+            f"{X.shape[0]:,} rows: {error}"
         ) from error
     table = as_table(result, "What the features function returns")
     if table.shape[0] != X.shape[0]:
@@ -45,8 +45,11 @@ def check_row_by_row(features: Features, X: Table, table: Table) -> None:
     if not callable(features):
         return
     for positions in _samples(X):
-        with warnings.catch_warnings(action="ignore"):
-            alone = apply_features(features, take_rows(X, positions))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                alone = apply_features(features, take_rows(X, positions))
+        except FoldwiseError as error:
+            raise FoldwiseError(f"{str(error).rstrip('.')}. {_REMEDY}") from error.__cause__
         among_all = take_rows(table, positions)
         if column_names(alone) != column_names(among_all):
             raise FoldwiseError(

@@ -37,7 +37,7 @@ class Progress:
 def _bar(total: int, done: int) -> Any:
     from tqdm import tqdm
 
-    layout = "Fitting {percentage:3.0f}% |{bar}| {n}/{total} folds, {remaining} left"
+    layout = "Fitting {percentage:3.0f}% |{bar}| {remaining} left"
     return tqdm(total=total, initial=done, bar_format=layout, leave=False, smoothing=0.05)
 
 

@@ -21,7 +21,7 @@ from foldwise.fitting.models import Model, deep_copy, library_of, name_of, offer
 from foldwise.fitting.plan import candidate_of, training_key
 from foldwise.fitting.recipe import Features, Recipe
 from foldwise.fitting.responses import respond
-from foldwise.fitting.settings import prepared, seeded_globals
+from foldwise.fitting.settings import cap_threads, prepared, seeded_globals
 from foldwise.fitting.shortcuts.pipeline import steps_of, transform
 from foldwise.fitting.shortcuts.protocol import InexactError, Ladder
 from foldwise.fitting.tables import Tables
@@ -70,12 +70,14 @@ class FinalModel(BaseEstimator):
         rows = Rows(target, classes, weights=weights, is_series=isinstance(y, pd.Series))
         return self.fit_rows(Tables(as_table(X)), rows)
 
-    def fit_rows(self, tables: Tables, rows: Rows) -> Self:
+    def fit_rows(self, tables: Tables, rows: Rows, threads: int | None = None) -> Self:
         X = tables.X
         series: dict[Hashable, list[tuple[Recipe, Model, float]]] = defaultdict(list)
         total = sum(weight for _, weight in self.members)
         for recipe, weight in self.members:
             model = prepared(recipe.model, self.random_state, one_thread=False)
+            if threads:
+                cap_threads(model, threads)
             candidate = candidate_of(recipe, model, rows, self.shortcuts)
             shared = candidate.series if isinstance(candidate.shortcut, Ladder) else id(model)
             series[training_key(recipe), shared].append((recipe, model, weight / total))
@@ -177,9 +179,11 @@ class FinalClassifier(ClassifierMixin, FinalModel):
         return self._respond(X).decision
 
 
-def fit_final(members: Members, tables: Tables, rows: Rows, seed: int, shortcuts: bool) -> Model:
+def fit_final(
+    members: Members, tables: Tables, rows: Rows, seed: int, shortcuts: bool, threads: int
+) -> Model:
     kind = FinalRegressor if rows.classes is None else FinalClassifier
-    final = kind(list(members), seed, shortcuts).fit_rows(tables, rows)
+    final = kind(list(members), seed, shortcuts).fit_rows(tables, rows, threads)
     is_single = len(members) == 1 and members[0][0].features is None
     if is_single and _needs_no_help(final.fits_[0], tables.X, rows):
         return final.fits_[0].model

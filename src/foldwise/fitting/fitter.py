@@ -4,7 +4,7 @@ from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from typing import Any
 
-from joblib import cpu_count
+from joblib import cpu_count, parallel_config
 
 from foldwise.core.errors import FitError, FoldwiseError
 from foldwise.core.folds import Folds
@@ -12,7 +12,7 @@ from foldwise.core.predictions import Failure
 from foldwise.core.rows import Rows
 from foldwise.core.table import Table
 from foldwise.fitting.checks import check_fitting, check_model
-from foldwise.fitting.execution import LARGE_TABLE, Execution
+from foldwise.fitting.execution import HUGE_TABLE, Execution
 from foldwise.fitting.features import check_row_by_row
 from foldwise.fitting.feedback import Progress, warnings_once
 from foldwise.fitting.final import Members, fit_final
@@ -20,7 +20,7 @@ from foldwise.fitting.models import Model
 from foldwise.fitting.plan import candidate_of, plan
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.tables import Tables
-from foldwise.fitting.threads import is_thread_safe, single_threaded
+from foldwise.fitting.threads import is_thread_safe, limit_threads
 from foldwise.fitting.work import Outcome, Work
 from foldwise.keys import fingerprint
 
@@ -105,11 +105,14 @@ class Fitter:
 
     def fit(self, members: Members) -> Model:
         """Train on all the rows. Several members make a weighted blend."""
-        # On a small table, threads inside a fit cost more than they save.
-        is_alone = self._workers == 1 or self._tables.cells < LARGE_TABLE
+        # Threads inside a fit save little on most tables, and cost much on a busy machine.
+        threads = self._workers if self._tables.cells >= HUGE_TABLE else 1
+        one_job = parallel_config("sequential") if self._workers == 1 else nullcontext()
         try:
-            with single_threaded() if is_alone else nullcontext():
-                return fit_final(members, self._tables, self._rows, self._seed, self._shortcuts)
+            with one_job, limit_threads(threads):
+                return fit_final(
+                    members, self._tables, self._rows, self._seed, self._shortcuts, threads
+                )
         except (FoldwiseError, MemoryError):
             raise
         except Exception as error:

@@ -22,27 +22,42 @@ _SEEDS = ("random_state", "random_seed", "seed")
 
 def copy_model(model: Model) -> Model:
     """An unfitted copy that shares nothing with `model`, even where `clone` would refuse."""
+    # Deep first: `clone` shares frozen estimators, and XGBoost's draws from a user's generator.
+    copies: dict[int, Any] = {}
+    model = deep_copy(model, copies)
+    frozen = [each.estimator for each in copies.values() if name_of(each) == "FrozenEstimator"]
+    kept = set(map(id, parts(frozen)))
+    # `clone` does not look into a plain object, where a warm start would carry on from its rows.
+    for each in copies.values():
+        is_warm = hasattr(type(each), "fit") and getattr(each, "__dict__", {}).get("warm_start")
+        if is_warm and id(each) not in kept:
+            fresh = vars(_unfitted(each)).items()
+            each.__dict__ = {k: v for k, v in fresh if v is None or not k.endswith("_")}
+    return _unfitted(model)
+
+
+def _unfitted(model: Model) -> Model:
     if type(model) in (list, tuple):
-        return type(model)(map(copy_model, model))
+        return type(model)(map(_unfitted, model))
     if type(model) is dict:
-        return {name: copy_model(value) for name, value in model.items()}
+        return {name: _unfitted(value) for name, value in model.items()}
     if isinstance(model, type) or not hasattr(model, "get_params"):
-        return deep_copy(model)
+        return model
     try:
         return clone(model)
     except (RuntimeError, TypeError, AttributeError):
         pass  # Its constructor, or a nested one, does not keep its arguments as they came.
     if booster_of(model) == "catboost":
-        return deep_copy(type(model)(**model.get_params()) if model.is_fitted() else model)
+        return type(model)(**model.get_params()) if model.is_fitted() else model
     twin = copy.copy(model)
-    vars(twin).update(copy_model(vars(model)))
+    vars(twin).update(_unfitted(vars(model)))
     return twin
 
 
-def deep_copy(model: Model) -> Model:
+def deep_copy(model: Model, copies: dict[int, Any] | None = None) -> Model:
     """An exact copy. For a model known to be unfitted, it is much quicker than `copy_model`."""
     try:
-        return copy.deepcopy(model)
+        return copy.deepcopy(model, copies)
     except TypeError as error:
         raise FoldwiseError(
             f"Each fold needs its own copy of the model, and {name_of(model)} cannot be copied "

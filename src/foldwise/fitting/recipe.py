@@ -90,8 +90,7 @@ def _snapshot(value: Any) -> Any:
         return value
     if (frozen := freeze(value)) is not value:
         return frozen
-    # Deep first: `clone` shares frozen estimators, and XGBoost's draws from a user's generator.
-    value = copy_model(deep_copy(value))
+    value = copy_model(value)
     for part in parts(value):
         own = getattr(part, "__dict__", {})
         own.update({name: freeze(f) for name, f in own.items() if callable(f)})

@@ -15,7 +15,7 @@ from typing import IO, Any, NamedTuple
 import cloudpickle
 
 from foldwise.fitting.plan import Task
-from foldwise.fitting.threads import single_threaded
+from foldwise.fitting.threads import limit_threads
 from foldwise.fitting.work import Outcome
 from foldwise.keys.origin import release
 
@@ -113,7 +113,7 @@ def do_remotely(work: Parcel, tables: Parcel, tasks: Sequence[Task]) -> Report:
         warnings.showwarning = _Listener(warnings.showwarning)  # type: ignore[assignment]
     _heard.warned, start = {}, perf_counter()
     try:
-        with single_threaded():
+        with limit_threads():
             outcomes = [opened_work.do(task, opened_tables) for task in tasks]
         return Report(outcomes, perf_counter() - start, list(_heard.warned.values()))
     finally:

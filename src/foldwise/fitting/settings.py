@@ -87,6 +87,14 @@ _BOOSTERS = {
 }
 
 
+def cap_threads(model: Model, most: int) -> None:
+    """Limit the two boosters that take no notice of threadpoolctl."""
+    for part in parts(model):
+        name = {"lightgbm": "n_jobs", "catboost": "thread_count"}.get(booster_of(part) or "")
+        if name and not 0 < (attributes(part).get(name) or 0) <= most:
+            part.set_params(**{name: most})
+
+
 def random_state() -> tuple[Any, Any]:
     """Where NumPy's and Python's global generators stand."""
     return np.random.get_state(), random.getstate()  # noqa: NPY002

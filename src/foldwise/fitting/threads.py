@@ -57,9 +57,9 @@ def is_native(model: Model) -> bool:
     return library_of(last) in BOOSTERS or type(last).__module__.startswith(_NATIVE)
 
 
-def single_threaded(user_api: str | None = None) -> AbstractContextManager[Any]:
+def limit_threads(most: int = 1, user_api: str | None = None) -> AbstractContextManager[Any]:
     """Limit BLAS, for the process, and OpenMP, for the calling thread. It acts at once."""
-    return _controller(len(sys.modules)).limit(limits=1, user_api=user_api)
+    return _controller(len(sys.modules)).limit(limits=most, user_api=user_api)
 
 
 @lru_cache(maxsize=1)

@@ -1,5 +1,6 @@
 """Doing one task, in whichever thread or process."""
 
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from foldwise.core.folds import Folds
 from foldwise.core.predictions import Failure, Predictions
 from foldwise.core.rows import Rows
 from foldwise.core.table import take_rows
-from foldwise.fitting.failures import explain
+from foldwise.fitting.failures import explain, trace
 from foldwise.fitting.plan import Candidate, Task
 from foldwise.fitting.settings import seeded_globals
 from foldwise.fitting.shortcuts.pipeline import Stages
@@ -49,7 +50,7 @@ class Work:
                     if isinstance(outcome, BaseException):
                         table = tables.get(first.recipe.features)
                         message = explain(outcome, table, self.folds[task.fold])
-                        results[key] = Failure(task.fold, message)
+                        results[key] = Failure(task.fold, message, trace(outcome))
                     else:
                         results[key] = outcome
         return task.fold, results
@@ -85,4 +86,5 @@ def _caught(function: Callable[..., Any], *arguments: Any) -> Any:
     except (Exception, SystemExit) as error:
         if "bad_alloc" in str(error):  # As the boosters report a lack of memory.
             raise MemoryError(str(error)) from error
-        return error.with_traceback(None)
+        traceback.clear_frames(error.__traceback__)  # They hold the fold's tables.
+        return error

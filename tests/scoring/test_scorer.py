@@ -142,7 +142,7 @@ def test_influence_on_a_ratio_is_the_jackknife(name, n_classes):
 
 
 def test_a_custom_scorer_has_the_influence_of_the_same_formula():
-    case, ignore = Fitted(0), np.arange(N) < 5
+    case, ignore = Fitted(0), np.arange(N) < 30  # So few rows are left that each is a bundle.
     custom = metrics.make_scorer(lambda y, p: -np.mean(np.abs(y - p)))
     _, found = case.scorer(custom, ignore=ignore).scores_and_influence(case.predictions)
     named = case.scorer("neg_mean_absolute_error", ignore=ignore)
@@ -234,3 +234,14 @@ def test_a_scorer_that_lacks_its_positive_label_is_refused_with_the_remedy():
         case.scorer(metrics.make_scorer(metrics.fbeta_score, beta=2))
     named = metrics.make_scorer(metrics.fbeta_score, beta=2, pos_label="yes")
     assert case.scorer(named).scores(case.predictions) == pytest.approx(case.plain_loop(named))
+
+
+def test_a_custom_metric_of_labels_has_every_rows_exact_influence():
+    case = Fitted(2, labels=["no", "yes"])
+    custom = metrics.make_scorer(metrics.fbeta_score, beta=1, pos_label="yes")
+    _, found = case.scorer(custom).scores_and_influence(case.predictions)
+    assert found == pytest.approx(case.scorer("f1").scores_and_influence(case.predictions)[1])
+    ranking = metrics.make_scorer(
+        metrics.roc_auc_score, response_method=("predict_proba", "predict")
+    )
+    assert case.scorer(ranking).scores_and_influence(case.predictions)[1].dtype.names

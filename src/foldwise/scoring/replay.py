@@ -16,8 +16,8 @@ from foldwise.core.table import Table, take_rows
 from foldwise.scoring.metric import Metric
 from foldwise.scoring.slots import Slots
 
-_CALLS = 1000
-"""About how often the jackknife may call the scorer for one candidate."""
+_CALLS = 200
+"""With few folds, the jackknife takes more bundles, up to this many calls a candidate."""
 _FEWEST_BUNDLES = 20
 
 
@@ -60,6 +60,9 @@ class Replay:
         is_theirs = type(metric.scorer).__module__.startswith("sklearn.")
         self._table = None if is_theirs else table
         self._lacks_table = table is None and not is_theirs
+        self._is_theirs, self._classes = is_theirs, slots.rows.classes
+        if self._classes is not None and all(isinstance(label, str) for label in self._classes):
+            self._classes = self._classes.astype(str)  # Sorts much faster than objects do.
 
     def check_arguments(self) -> None:
         """Try the scorer on the target itself, so that it is refused before any fit."""
@@ -77,6 +80,30 @@ class Replay:
     def scores(self, predictions: Predictions) -> Array:
         folds = self._slots.by_fold()
         return np.array([self._score(predictions[f], self._slots.tested[f]) for f in folds])
+
+    def exact_influence(self, predictions: Predictions, scores: Array) -> Array | None:
+        """Every row's jackknife value, if the scorer reads only a few true and predicted classes.
+
+        Rows that agree in both are then alike, and one call serves them all.
+        """
+        slots, labels = self._slots, Predictions(predictions.predict)
+        is_few = 0 < slots.n_classes**2 <= _FEWEST_BUNDLES
+        if not (self._is_theirs and is_few and slots.rows.weights is None):
+            return None
+        cells, influence = slots.target * slots.n_classes + labels.predict, np.empty(len(labels))
+        first = slots.by_fold()[0]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                if self._score(labels[first], slots.tested[first]) != scores[0]:
+                    return None
+                for fold, score in zip(slots.by_fold(), scores, strict=True):
+                    for cell, one in zip(*np.unique(cells[fold], return_index=True), strict=True):
+                        rest = np.delete(np.arange(fold.start, fold.stop), one)
+                        change = score - self._score(labels[rest], slots.tested[rest])
+                        influence[fold][cells[fold] == cell] = change
+        except FoldwiseError:
+            return None
+        return influence if np.isfinite(influence).all() else None
 
     def influence(self, predictions: Predictions, scores: Array) -> Array | None:
         """Leave out one bundle of rows at a time (Kott 2001), and share the change among them.
@@ -107,19 +134,19 @@ class Replay:
         n_units = units.max() + 1
         if rows.time is None:
             units = np.random.default_rng(0).permutation(n_units)[units]
-        count = max(_FEWEST_BUNDLES, min(_CALLS // len(self._slots.sizes), 200))
+        count = max(_FEWEST_BUNDLES, _CALLS // len(self._slots.sizes))
         return units * min(count, n_units) // n_units
 
     def _score(self, predictions: Predictions, tested: Array) -> float:
         rows = self._slots.rows
         kind = StoredRegressor if rows.classes is None else StoredClassifier
         X = np.empty((len(tested), 0)) if self._table is None else take_rows(self._table, tested)
-        y = rows.target[tested] if rows.classes is None else rows.classes[rows.target[tested]]
+        y = rows.target[tested] if self._classes is None else self._classes[rows.target[tested]]
         options: dict[str, Any] = {}
         if rows.weights is not None:
             options["sample_weight"] = rows.weights[tested]
         try:
-            model = kind(predictions.responses, rows.classes)
+            model = kind(predictions.responses, self._classes)
             return float(self._metric.scorer(model, X, y, **options))
         except Exception as error:
             raise FoldwiseError(self._explain(error)) from error

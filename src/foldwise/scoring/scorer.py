@@ -51,6 +51,8 @@ class Scorer:
         """
         scores, influence = self._evaluate(predictions)
         kept = self._slots.kept
+        if influence is None:
+            influence = self._replay.exact_influence(predictions[kept], scores)
         if influence is not None:
             everywhere = np.zeros(len(predictions))
             everywhere[kept] = influence

@@ -18,7 +18,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from foldwise.keys import fingerprint
+from foldwise.keys import fingerprint, reads_index
 
 X = np.arange(12.0).reshape(6, 2)
 
@@ -257,3 +257,21 @@ def test_a_file_that_is_read_counts_and_a_log_file_does_not(tmp_path, monkeypatc
     assert fingerprint(function) == before
     lookup.write_text("a\n2")
     assert fingerprint(function) != before
+
+
+def test_a_file_several_folders_down_counts(tmp_path):
+    file = tmp_path / "data" / "raw" / "scale.csv"
+    file.parent.mkdir(parents=True)
+
+    def scale(X):
+        return X * np.loadtxt(tmp_path / "data" / "raw" / "scale.csv")
+
+    file.write_text("1")
+    before = fingerprint(scale)
+    file.write_text("2")
+    assert fingerprint(scale) != before
+
+
+def test_code_that_reads_the_index_is_told_from_code_that_does_not():
+    assert reads_index([lambda X: X.assign(month=X.index.month)])
+    assert not reads_index([lambda X: X.assign(total=X.sum(axis=1))])

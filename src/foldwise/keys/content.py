@@ -36,6 +36,13 @@ def fingerprint(*objects: object) -> str:
     return _hash([*digests, repr(shared), repr(list(walk.parts.met.inputs()))])
 
 
+def reads_index(model: object) -> bool:
+    """Whether the user's code in it may look at a table's index, which `fingerprint` skips."""
+    walk = _Walk(Parts())
+    walk.digest(model)
+    return any("index" in word for code in walk.parts.met.code for word in code.words)
+
+
 class _Walk:
     """Hashes a graph of objects so that it does not matter which equal parts are shared.
 

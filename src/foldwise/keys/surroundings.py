@@ -9,7 +9,9 @@ from pathlib import Path
 
 from foldwise.keys.bytecode import Summary
 
-_READER = re.compile(r"(read|load|scan)(_\w+|lines?|txt)?|genfromtxt|fromfile|\w+File|connect")
+_READER = re.compile(
+    r"(read|load|scan)(_\w+|lines?|txt)?|genfromtxt|fromfile|\w+File|connect|Booster"
+)
 _LARGEST_READ = 1 << 25
 """A file of more bytes counts by its size and time of change."""
 _LONGEST_PATH = 1024
@@ -58,11 +60,14 @@ class Surroundings:
 
 
 def _files(strings: set[str]) -> Iterator[tuple[str, Path]]:
-    """The files that the strings name, alone or as a folder and a name in it."""
+    """The files that the strings name, alone or as folders and a name in them."""
     names = sorted(text for text in strings if 0 < len(text) < _LONGEST_PATH)
     # Unlike pathlib, os.path does not raise on text that could never be a path.
     folders = [name for name in names if os.path.isdir(name)]  # noqa: PTH112
     folders += [str(Path(name).parent) for name in names if name.endswith(".py")]
+    for folder in folders:  # The list grows, so that `root / "data" / "raw"` is followed too.
+        below = (f"{folder}/{name}" for name in names if name.strip("./"))
+        folders += filter(os.path.isdir, below) if len(folders) < _MOST_FOLDERS else ()
     for name in names:
         inside = [f"{folder}/{name}" for folder in folders[:_MOST_FOLDERS] if "." in name]
         for path in (os.path.expanduser(name), *inside):  # noqa: PTH111

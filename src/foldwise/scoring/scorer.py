@@ -4,12 +4,12 @@ import numpy as np
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.folds import Folds
-from foldwise.core.predictions import Predictions
+from foldwise.core.predictions import METHODS, Predictions
 from foldwise.core.rows import Array, Rows
 from foldwise.core.table import Table
 from foldwise.scoring import labels, probabilities, values
 from foldwise.scoring.metric import Metric
-from foldwise.scoring.replay import METHODS, Replay
+from foldwise.scoring.replay import Replay
 from foldwise.scoring.slots import Slots
 
 _FORMULAS = values.FORMULAS | labels.FORMULAS | probabilities.FORMULAS

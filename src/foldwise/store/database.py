@@ -14,6 +14,9 @@ from foldwise.core.errors import StoreError
 FORMAT_VERSION = 1
 _APPLICATION_ID = b"FOLD"
 _SECONDS_TO_WAIT_FOR_A_WRITER = 300
+_FILES_LOCK = threading.RLock()
+"""Closing a file drops all of this process's POSIX locks on it (sqlite.org/howtocorrupt.html,
+section 2.2), so no header is read while another thread is in a transaction."""
 _SCHEMA = (
     "CREATE TABLE record (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     """CREATE TABLE candidates (key TEXT PRIMARY KEY, label TEXT NOT NULL, model TEXT NOT NULL,
@@ -58,9 +61,10 @@ class Database:
 
     def __init__(self, path: Path | None, create: bool) -> None:
         self.path = path
-        self._lock = threading.RLock()
+        self._lock = threading.RLock() if path is None else _FILES_LOCK
         if path is not None:
-            _check_file(path, create)
+            with self._lock:
+                _check_file(path, create)
         with self._explained():
             self._connection = sqlite3.connect(
                 ":memory:" if path is None else path.absolute(),

@@ -1,4 +1,4 @@
-"""The problems, in two halves: one to tune the method on, one to report on."""
+"""The problems, in two halves to tune on and to report on, and a few more to confirm on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -74,5 +74,13 @@ HALVES = {
             (*_BOOSTED, "booster ties"),
             draws=300,
         ),
+    ],
+    "fresh": [
+        Problem("large adult", _table("adult"), 700, (*_SIMPLE, "boosters"), 2),
+        Problem("small bank", _table("bank"), 300, _SIMPLE, 2),
+        Problem("uncommon", partial(sources.classes, offset=-2.5), 250, (*_SIMPLE, "boosters"), 2),
+        Problem("grouped classes", partial(sources.grouped, classify=True), 300, _SIMPLE, 2),
+        Problem("large housing", _table("housing"), 800, (*_SIMPLE, "boosters")),
+        Problem("small friedman", sources.friedman, 100, (*_SIMPLE, *_BOTH)),
     ],
 }

@@ -10,10 +10,6 @@ from foldwise.core.folds import Folds
 from foldwise.core.rows import Array, Rows
 from foldwise.inference.ttests import correction
 
-_ALLOWANCE = 0.25
-"""For training rows, as a share of the corrected t-test's variance. Tuned by simulation."""
-_MASKED_CLASSES_ALLOWANCE = 1.0
-"""Ignored rows still sway the fit, and the worst missed can be much of a rare class."""
 _MOST_BLOCKS = 10
 _PARTS_OF_A_FOLD = 8
 
@@ -28,6 +24,8 @@ class Evidence:
     """How far each unit moves the mean score, over all the folds that test it; None if unknown."""
     residuals: Array | None = None
     """What the effects leave unexplained: a row a fold, summed over a few parts of its units."""
+    step: float = 0.0
+    """For a metric that counts hits, about how far one more hit would move it."""
 
     @cached_property
     def score(self) -> float:
@@ -38,7 +36,10 @@ class Evidence:
         if self.effects is None or other.effects is None:
             return Evidence(scores)
         assert self.residuals is not None
-        return Evidence(scores, self.effects - other.effects, self.residuals - other.residuals)
+        step = 0.0 if other is self else self.step
+        return Evidence(
+            scores, self.effects - other.effects, self.residuals - other.residuals, step
+        )
 
 
 class _Partition(NamedTuple):
@@ -54,16 +55,20 @@ class Design:
     """Which rows vary together, and how the folds reuse them.
 
     With `fitted_once`, intervals are for the fitted models at hand, as on a holdout. Otherwise
-    they also allow for the luck of the training rows.
+    they also allow for the luck of the training rows. `hits_among` is `Metric.hits_among`.
     """
 
     def __init__(
-        self, rows: Rows, folds: Folds, ignore: Array | None = None, fitted_once: bool = False
+        self,
+        rows: Rows,
+        folds: Folds,
+        ignore: Array | None = None,
+        fitted_once: bool = False,
+        hits_among: str | None = None,
     ) -> None:
         self.folds, self.fitted_once = folds, fitted_once
         self.correction = correction(folds)
-        masks_classes = rows.classes is not None and ignore is not None and ignore.any()
-        self.allowance = _MASKED_CLASSES_ALLOWANCE if masks_classes else _ALLOWANCE
+        self.masks_classes = rows.classes is not None and ignore is not None and ignore.any()
         self.train_to_test = float(folds.train_sizes.sum() / folds.test_sizes.sum())
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(np.float64)
         if ignore is not None:
@@ -81,6 +86,7 @@ class Design:
         if rows.classes is not None:
             self.n_telling = max(2, self.n_rows - int(np.bincount(rows.target[counts]).max()))
         self.times_tested = float(folds.times_tested[counts].mean())
+        self._step = 1 / {None: np.inf, "rows": self.n_rows, "classes": self.n_telling}[hits_among]
 
     def evidence(self, scores: Array, influence: Array | None) -> Evidence:
         """Summarise a candidate from what `Scorer.scores_and_influence` gives."""
@@ -102,7 +108,7 @@ class Design:
         unexplained = influence - self._shares * levels[units]
         residuals = np.bincount(parts, unexplained, len(scores) * _PARTS_OF_A_FOLD)
         effects = np.concatenate(totals) / len(scores)
-        return Evidence(scores, effects, residuals.reshape(len(scores), -1))
+        return Evidence(scores, effects, residuals.reshape(len(scores), -1), self._step)
 
     def _partition(self, units: Array) -> _Partition:
         first_parts = self._spread(np.arange(len(self.folds)) * _PARTS_OF_A_FOLD)

@@ -12,6 +12,11 @@ from scipy.special import chdtri
 from foldwise.core.rows import Array
 from foldwise.inference.design import Design, Evidence
 
+_SHARE_OF_ROWS = 0.55
+_SHARE_OF_FOLDS = 1 / 4
+"""The allowance, as a share of the test rows' variance and of the corrected t-test's. Both were
+tuned by simulation."""
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -31,28 +36,43 @@ def noise_of(design: Design, evidence: Evidence) -> Noise:
     n = min(design.n_units, len(evidence.effects))
     # As Bayle et al. (2020), but after averaging each unit over the repeats.
     testing = float(evidence.effects @ evidence.effects) * n / (n - 1)
+    # A sample in which two classifiers never disagree does not show that they never will. This
+    # adds one such row, as Agresti and Min (2005) do for paired proportions.
+    unseen = evidence.step**2
     units = design.unit if n == design.n_units else f"{n} bundles of {design.unit}"
     df = min(n, design.n_telling) - 1
     if design.fitted_once:
         # With no allowance to absorb them, uneven and lopsided effects must be reckoned with.
         even_df, skew = _shape(evidence.effects, n)
-        return Noise(testing**0.5, min(df, even_df), n, f"a t-test over {units}", skew=skew)
-    n_folds, times = len(evidence.scores), design.times_tested
-    between = float(evidence.scores.var(ddof=1)) if n_folds > 1 else testing
-    shown = _shown_training(design, evidence)
-    variance = testing + max(design.allowance * design.correction * between, shown)
+        error = (testing + unseen) ** 0.5
+        return Noise(error, min(df, even_df), n, f"a t-test over {units}", skew=skew)
+    times, scores = design.times_tested, evidence.scores
+    corrected = design.correction * (float(scores.var(ddof=1)) if len(scores) > 1 else testing)
+    least = _shown_training(design, evidence)
+    if design.masks_classes:
+        # Ignored rows still sway the fit, and the worst missed can be much of a rare class.
+        least = max(least, corrected)
+    variance = testing + unseen + max(_allowance(testing, corrected, times), least)
 
     # Endless repeats would average away the luck of the shuffles, and nothing else.
     luck = min(shuffle_variance(design, evidence) / times, testing)
     if not residual_df(design):
         # One repeat cannot measure it. In simulations it was about a third, with five folds.
         luck = testing * min(1, 4 / design.train_to_test) / 3 if design.train_to_test else 0.0
-    endless = (
-        testing - luck + max(design.allowance * (design.correction - 1 / n_folds) * between, shown)
-    )
+    corrected *= 1 - 1 / (len(scores) * design.correction)
+    endless = testing - luck + unseen + max(_allowance(testing - luck, corrected, np.inf), least)
     can_repeat = variance > 0 and "time" not in design.unit
-    gain = 1 - (endless / variance) ** 0.5 if can_repeat else 0.0
+    gain = max(0.0, 1 - (endless / variance) ** 0.5) if can_repeat else 0.0
     return Noise(variance**0.5, df, n, f"the variation between {units} and between folds", gain)
+
+
+def _allowance(testing: float, corrected: float, times_tested: float) -> float:
+    """For training rows: in proportion to the test rows' variance, or for an unstable model more.
+
+    The first counts as far as repeats have cleared that variance of the shuffles' luck.
+    """
+    by_rows = _SHARE_OF_ROWS * testing * (1 - 1 / times_tested)
+    return max(by_rows, _SHARE_OF_FOLDS * corrected)
 
 
 def shuffle_variance(design: Design, evidence: Evidence) -> float:
@@ -75,7 +95,7 @@ def loadings(design: Design, evidence: Evidence, use_effects: bool) -> Array:
     deviations = (evidence.scores - evidence.score) * scale**0.5
     if evidence.effects is None or not use_effects:
         return deviations
-    return np.concatenate([evidence.effects, design.allowance**0.5 * deviations])
+    return np.concatenate([evidence.effects, _SHARE_OF_FOLDS**0.5 * deviations])
 
 
 def _from_folds(design: Design, scores: Array) -> Noise:

@@ -45,6 +45,13 @@ class Metric:
         return 0.0 if self.name.startswith("neg_") else 1.0
 
     @property
+    def hits_among(self) -> str | None:
+        """For a metric of predicted classes: whether it weighs all "rows" alike, or "classes"."""
+        if self.responses != ("predict",) or _FOR_VALUES.fullmatch(self.name):
+            return None
+        return "rows" if self.name == "accuracy" or self.name.endswith("_micro") else "classes"
+
+    @property
     def responses(self) -> tuple[str, ...]:
         """The fields of `Predictions` of which it needs one; empty if unknown."""
         if not self.is_named:
@@ -74,6 +81,11 @@ def resolve_metric(scoring: Any, rows: Rows) -> Metric:
         raise FoldwiseError(
             f"The scoring {name!r} is for two classes, and the target has {len(rows.classes)}. "
             f"Choose from {listing([*others, 'neg_log_loss', 'accuracy', 'balanced_accuracy'])}."
+        )
+    if name in _RATIOS and rows.classes is not None and rows.positive not in (1, rows.classes[-1]):
+        raise FoldwiseError(
+            f"The scoring {name!r} always takes the last class as positive. Leave positive= out, "
+            "or make the target True for your class."
         )
     return Metric(name, metrics.get_scorer(name))
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import ttest_rel
+from scipy.stats import t, ttest_rel
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
@@ -141,3 +141,14 @@ def test_results_are_frozen_strict_json_and_keep_names_as_text():
         assert "<b>" not in result._repr_html_()
         with pytest.raises(AttributeError):
             result.metric = "other"
+
+
+def test_classifiers_that_never_disagree_here_are_not_thereby_equivalent():
+    target = np.arange(200) % 20 == 0
+    study = fw.Study(X, target, scoring="f1", repeats=2, holdout=None)
+    for name, chance in {"a": 0.05, "b": 0.3, "same": 0.05}.items():
+        study.add_predictions(name, [np.full(len(test), chance) for _, test in study.folds])
+    result = study.compare("b")
+    assert (result.verdict, result.p_value) == ("undecided", 1)
+    assert result.interval[1] == pytest.approx(t.ppf(0.975, 9) / 10)
+    assert study.compare("same").verdict == "equivalent"

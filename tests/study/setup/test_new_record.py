@@ -54,6 +54,7 @@ def with_value(values, value):
         ({"random_state": -1}, "whole number"),
         ({"n_jobs": 0}, "n_jobs"),
         ({"positive": 1}, "regression"),
+        ({"y": ["a", "b"] * 60, "positive": "a", "scoring": "positive_likelihood_ratio"}, "last"),
         ({"X": X[:0], "y": y[:0]}, "0 rows"),
         ({"X": "table.csv"}, "pandas or polars"),
     ],

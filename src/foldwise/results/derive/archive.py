@@ -85,7 +85,7 @@ class View:
         self.metric, self.ignore, self.identity = metric, ignore, identity
         has_code = not archive.lacks_code(metric)
         self._scorer = Scorer(metric, rows, folds, ignore, archive.table) if has_code else None
-        self.design = Design(rows, folds, ignore)
+        self.design = Design(rows, folds, ignore, hits_among=metric.hits_among)
         self._archive = archive
         # The user's own scorer is slow, and absent for a later reader.
         can_store = archive.store.path is not None and (archive.table is not None or not has_code)

@@ -179,8 +179,9 @@ def comparison_of(estimate: Estimate, **facts: Any) -> Comparison:
 
 
 def same_predictions(a: Predictions, b: Predictions) -> bool:
+    """In every response that both have."""
     ours, theirs = a.responses, b.responses
-    return ours.keys() == theirs.keys() and all(
-        np.abs(values - theirs[name]).max() <= _ROUNDING * np.ptp(values)
-        for name, values in ours.items()
+    return all(
+        np.abs(ours[name] - theirs[name]).max() <= _ROUNDING * np.ptp(ours[name])
+        for name in ours.keys() & theirs.keys()
     )

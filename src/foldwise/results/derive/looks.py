@@ -33,7 +33,9 @@ class HoldoutJudge:
         self.folds = Folds.from_splits([(train, np.flatnonzero(record.holdout))], len(rows))
         self._metric = self._validation.metric
         self._positive = rows.positive if self._metric.uses_positive else None
-        self._design = Design(rows, self.folds, fitted_once=True)
+        self._design = Design(
+            rows, self.folds, fitted_once=True, hits_among=self._metric.hits_among
+        )
         try:
             if self._metric.is_named:
                 resolve_metric(self._metric.name, rows)  # The holdout may have a further class.

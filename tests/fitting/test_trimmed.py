@@ -63,7 +63,7 @@ def test_frames_with_text(library):
     frame = pytest.importorskip(library).DataFrame(
         {"a": X[:, 0], "b": X[:, 1], "c": ["u", "v"] * 50}
     )
-    encoder = make_column_transformer((OneHotEncoder(), [2]), remainder="passthrough")
+    encoder = make_column_transformer((OneHotEncoder(), [2]), (StandardScaler(), [0, 1]))
     y = pd.Series(Y, index=np.arange(100)[::-1])
     trimmed = Trimmed(make_pipeline(encoder, Ridge()), 0.04).fit(frame, y)
     assert np.flatnonzero(trimmed.outliers_).tolist() == [24, 49, 74, 99]

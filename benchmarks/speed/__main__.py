@@ -1,5 +1,6 @@
 """Time foldwise and its peers on the same folds, in one run, and print the ratios."""
 
+import importlib
 import os
 import platform
 import time
@@ -19,7 +20,7 @@ from benchmarks.speed.cases import Case, Rival, cases, race
 from benchmarks.speed.peers import Job, best_of_three, fastest, seconds
 
 _COLUMNS = "work", "folds", "peer", "peer s", "foldwise s", "ratio", "target"
-_WIDTHS = 44, 5, 50, 7, 10, 6, 10
+_WIDTHS = 44, 5, 50, 7, 10, 7, 11
 
 
 @click.command(help=__doc__)
@@ -66,7 +67,7 @@ def _measure(case: Case, has_targets: bool) -> list[str]:
             theirs *= job.fits / timed.fits
             peer += f", {timed.fits} of {job.fits} fits, scaled"
         verdict = f"{rival.target:g}x {'met' if theirs / ours >= rival.target else 'MISSED'}"
-        figures = f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}x"
+        figures = f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.2f}x"
         _print_row(case.work, len(job.folds), peer, *figures, verdict if has_targets else "")
     return [racing.beside_halving(case, job)] if case.race else []
 
@@ -86,12 +87,14 @@ def _cut(job: Job, rival: Rival) -> Job:
 
 class _Slow(DummyRegressor):
     def fit(self, X: np.ndarray, y: np.ndarray) -> DummyRegressor:
-        time.sleep(0.1)
+        for library in ("xgboost", "lightgbm", "catboost", "sklearn.ensemble", "sklearn.compose"):
+            importlib.import_module(library)
+        time.sleep(0.15)
         return super().fit(X, y)
 
 
 def _start_pools() -> None:
-    """Neither side pays for starting its worker processes."""
+    """Neither side pays for starting its worker processes, or for their imports."""
     X, y = np.zeros((100, 1)), np.arange(100.0)
     fw.Study(X, y, progress=False).add("slow", _Slow())
     cross_val_score(_Slow(), X, y, cv=2 * cpu_count(), n_jobs=-1)

@@ -88,9 +88,9 @@ def _tree_counts(table: Table) -> Iterator[Case]:
             [Rival([lightgbm_cv], 1), search],
         ),
         "catboost": (CatBoostRegressor(n_estimators=10, **boosting, **quiet), [search]),
-        "histogram": (ensemble.HistGradientBoostingRegressor(max_iter=10, **boosting), [search]),
     }
     slow = {
+        "histogram": (ensemble.HistGradientBoostingRegressor(max_iter=10, **boosting), [search]),
         "gradient": (ensemble.GradientBoostingRegressor(n_estimators=10, **boosting), [search]),
         "forest": (ensemble.RandomForestRegressor(10, max_samples=0.5, **forest), [search]),
         "extra-trees": (ensemble.ExtraTreesRegressor(10, **forest), [search]),

@@ -49,11 +49,17 @@ def fastest(peers: Sequence[Peer], job: Job) -> tuple[str, float]:
     ways = dict(way for peer in peers for way in peer(job))
     grid = {name: values[len(values) // 2 :][:1] for name, values in job.grid.items()}
     pilot = replace(job, folds=job.folds[: max(2, cpu_count())], grid=grid)
-    pilots = {name: seconds(partial(way, pilot)) for name, way in ways.items()}
+    pilots = {name: _pilot_seconds(partial(way, pilot)) for name, way in ways.items()}
     # Starting a parallel call takes a few hundredths of a second, which a pilot overstates.
     close = [name for name in ways if pilots[name] < 1.25 * min(pilots.values()) + 0.1]
     times = {name: best_of_three(partial(seconds, partial(ways[name], job))) for name in close}
     return min(times.items(), key=lambda item: item[1])
+
+
+def _pilot_seconds(work: Callable[[], object]) -> float:
+    """Twice if it is short, since a worker's first fit of a model pays for imports."""
+    first = seconds(work)
+    return min(first, seconds(work)) if first < _CHEAP_SECONDS else first
 
 
 def grid_search(job: Job) -> Iterator[tuple[str, Way]]:

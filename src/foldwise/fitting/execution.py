@@ -24,7 +24,7 @@ from foldwise.fitting.work import Outcome, Work
 
 Outcomes = Generator[Outcome, None, None]
 
-SMALL_TABLE = 20_000
+SMALL_TABLE = 100_000
 """Below this many cells, a job may be over before it could be sent to a pool."""
 LARGE_TABLE = 300_000
 """From here on, scikit-learn spends much of its time outside Python's lock."""

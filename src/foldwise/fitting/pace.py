@@ -7,7 +7,7 @@ from foldwise.fitting.pool import Pool
 
 _START_SECONDS = 2.0
 """About what it costs to start a pool."""
-_USE_SECONDS = 0.05
+_USE_SECONDS = 0.08
 """About what it costs to use one that is ready."""
 _BUSY_ENOUGH = 0.8
 
@@ -26,13 +26,13 @@ class Pace:
     def wants_pool(self, seconds: float, tasks_left: int) -> bool:
         """Note a task's time. If a pool would pay, start it, and say whether to move there now."""
         self._seconds.append(seconds)
+        pool = Pool.running(self._workers)
         # The first short tasks tell little: they may have paid for an import.
-        if len(self._seconds) < 4 and min(self._seconds) < _START_SECONDS / 8:
+        if len(self._seconds) < (2 if pool else 4) and min(self._seconds) < _START_SECONDS / 8:
             return False
         saved_on_each = median_low(self._seconds[-5:]) / self._threads * self._idle_share()
         if tasks_left < 2 or tasks_left * saved_on_each < _USE_SECONDS:
             return False
-        pool = Pool.running(self._workers)
         if pool is None:
             Pace._seconds_missed += saved_on_each
             if tasks_left * saved_on_each + Pace._seconds_missed < _START_SECONDS:

@@ -26,7 +26,7 @@ def test_the_path_equals_plain_fits(problem, n_columns, scale, shift, is_weighte
 
 
 def test_one_decomposition_serves_every_alpha(problem):
-    assert problem().check_shortcut([Ridge(alpha) for alpha in ALPHAS]) <= 1
+    assert problem().check_shortcut([Ridge(alpha) for alpha in ALPHAS]) == 0
 
 
 @pytest.mark.parametrize("convert", [sparse.csr_matrix, lambda X: X.astype("float32")])

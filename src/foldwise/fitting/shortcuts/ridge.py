@@ -8,8 +8,9 @@ from sklearn.utils import check_array
 
 from foldwise.core.predictions import Predictions
 from foldwise.core.rows import Array
+from foldwise.core.table import take_rows
 from foldwise.fitting.forms import LINEAR, Form
-from foldwise.fitting.models import Model
+from foldwise.fitting.models import Model, deep_copy
 from foldwise.fitting.responses import checked
 from foldwise.fitting.shortcuts.protocol import Fold, InexactError, Shortcut, all_but, is_exactly
 
@@ -29,18 +30,20 @@ class RidgeAlphas(Shortcut):
         return LINEAR
 
     def predict(self, models: Sequence[Model], fold: Fold) -> list[Predictions]:
-        # A plain fit goes first, so that whatever scikit-learn refuses is refused.
         if models[0].copy_X:
             fold = replace(fold, is_shared=False)  # It leaves its input alone, so needs no copy.
-        first = fold.fit_plainly(models[0])
         if len(models) == 1:
-            return [first]
+            return [fold.fit_plainly(models[0])]
         path = _Path(fold, models[0].fit_intercept)
-        return [first] + [
-            checked(len(first), None, predict=path.predict(model.alpha))
+        # Whatever scikit-learn refuses in the other parameters, it refuses on two rows too.
+        deep_copy(models[0]).set_params(alpha=1e30).fit(
+            take_rows(fold.train.X, np.arange(2)), [0.0, 1.0]
+        )
+        return [
+            checked(len(path.test), None, predict=path.predict(model.alpha))
             if path.condition(model.alpha) < _WORST_CONDITION
             else fold.fit_plainly(model)
-            for model in models[1:]
+            for model in models
         ]
 
 

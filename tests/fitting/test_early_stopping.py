@@ -75,6 +75,13 @@ def test_catboosts_weighted_validation_rows_keep_their_categories(problem):
     data.assert_same(*data.run([by_fit, stopper("catboost", "CatBoostRegressor", **params)]))
 
 
+def test_lightgbm_takes_a_negative_patience_as_off(problem):
+    models = [
+        stopper("lightgbm", "LGBMRegressor", **p) for p in ({"early_stopping_rounds": -1}, {})
+    ]
+    problem().assert_same(*problem().run(models))
+
+
 def test_with_time_the_latest_rows_validate():
     train, held = validation_split(Rows(np.zeros(90), time=TIES), 0)
     assert TIES[train].max() < TIES[held].min()

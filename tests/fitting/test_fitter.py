@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor, VotingRegressor
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
+from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import ExtraTreeRegressor
@@ -325,6 +325,21 @@ class TestKeys:
 
         assert len(set(keys())) == 4
         assert keys() == keys()
+
+    def test_the_global_generator_and_a_cache_folder_do_not_count(self, problem, tmp_path):
+        def key(memory):
+            np.random.random()  # noqa: NPY002
+            search = RandomizedSearchCV(Ridge(), {"alpha": stats.loguniform(1, 9)})
+            return problem().fitter().key(Recipe(make_pipeline(search, memory=memory)))
+
+        assert key(None) == key(str(tmp_path))
+
+    def test_the_index_counts_for_a_model_that_reads_it(self, problem):
+        data, recipes = problem(), [Recipe(Ridge()), Recipe(Answering(lambda X: X.index))]
+        before = data.fitter().keys(recipes)
+        data.X.index += 1
+        after = data.fitter().keys(recipes)
+        assert (before[0] == after[0], before[1] != after[1]) == (True, True)
 
     def test_a_key_follows_what_the_features_function_calls(self, problem):
         class Helper:

@@ -17,6 +17,7 @@ def test_constant_and_repeated_columns_go_and_the_first_copy_stays():
         pd.DataFrame({"a": pd.Categorical([1, 2])}),
         pd.DataFrame({"a": ["1", "2"]}),
         pd.DataFrame({"a": [1, 2**60]}),
+        pd.DataFrame({"a b": [1, 2], "a_b": [2, 1]}),
         pd.DataFrame({"a<b": [1, 2]}),
         pd.DataFrame({"a": [1, 2], 0: [1, 2]}),
         pd.DataFrame([[1, 2]], columns=["a", "a"]),

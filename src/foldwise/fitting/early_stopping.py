@@ -34,7 +34,9 @@ def stops_early(part: Model, fit_params: Mapping[str, Any]) -> bool:
     if any(given.get(name) is not None for name in GIVES_VALIDATION):
         return False
     callbacks = given.get("callbacks") or ()
-    return any(map(given.get, _ASKS_TO_STOP)) or any("EarlyStop" in name_of(c) for c in callbacks)
+    asked = [given.get(name) for name in _ASKS_TO_STOP]
+    is_asked = any(each > 0 if isinstance(each, int) else each for each in asked)  # -1 means off.
+    return is_asked or any("EarlyStop" in name_of(c) for c in callbacks)
 
 
 def check_reachable(model: Model) -> None:

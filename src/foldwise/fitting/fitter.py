@@ -22,7 +22,7 @@ from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.threads import is_thread_safe, limit_threads
 from foldwise.fitting.work import Outcome, Work
-from foldwise.keys import fingerprint
+from foldwise.keys import fingerprint, reads_index
 
 
 class Fitter:
@@ -63,7 +63,11 @@ class Fitter:
             identity = (id(features), *map(id, by_row))
             if identity not in data:
                 data[identity] = fingerprint(tables[id(features)], *by_row, self._seed)
-            keys.append(fingerprint(recipe.for_folds(self._seed), data[identity]))
+            model = recipe.for_folds(self._seed)
+            seen: list[Any] = [data[identity]]
+            if reads_index(model):
+                seen.append(getattr(self._tables.get(features), "index", None))
+            keys.append(fingerprint(model, *seen))
         return keys
 
     def run(

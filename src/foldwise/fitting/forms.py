@@ -60,7 +60,9 @@ def _is_plain_numbers(frame: pd.DataFrame) -> bool:
     kinds = {dtype.kind if isinstance(dtype, np.dtype) else "?" for dtype in set(frame.dtypes)}
     names = frame.columns
     is_named_well = names.inferred_type == "integer" or (
-        names.inferred_type == "string" and not _REFUSED_IN_NAMES.search("".join(names))
+        names.inferred_type == "string"
+        and not _REFUSED_IN_NAMES.search("".join(names))
+        and names.str.replace(" ", "_").is_unique  # As LightGBM reads them.
     )
     if not (kinds <= set("biuf") and names.is_unique and is_named_well and frame.size):
         return False

@@ -7,10 +7,11 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
 
+import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
+from sklearn.utils import check_random_state, get_tags
 
 from foldwise.core.errors import FoldwiseError
 
@@ -23,7 +24,8 @@ _SEEDS = ("random_state", "random_seed", "seed")
 def copy_model(model: Model) -> Model:
     """An unfitted copy that shares nothing with `model`, even where `clone` would refuse."""
     # Deep first: `clone` shares frozen estimators, and XGBoost's draws from a user's generator.
-    copies: dict[int, Any] = {}
+    # SciPy's distributions hold NumPy's global generator, whose state must not reach a key.
+    copies: dict[int, Any] = {id(check_random_state(None)): np.random.RandomState(0)}
     model = deep_copy(model, copies)
     frozen = [each.estimator for each in copies.values() if name_of(each) == "FrozenEstimator"]
     kept = set(map(id, parts(frozen)))

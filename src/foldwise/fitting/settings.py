@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 from foldwise.fitting.models import Model, attributes, booster_of, deep_copy, library_of, parts
 from foldwise.fitting.parameters import CATBOOST_COLUMNS
@@ -39,6 +40,8 @@ def _prepare(part: Model, seed: int, one_thread: bool) -> None:
             own[name] = seed
     if one_thread and "n_jobs" in own:
         own["n_jobs"] = None if library_of(part) == "sklearn" else 1
+    if one_thread and isinstance(part, Pipeline):
+        own["memory"] = None
     if one_thread and isinstance(own.get("verbose"), int):
         own["verbose"] = False
 

@@ -25,7 +25,7 @@ _SAFE_MODULES = tuple(
 # liblinear and libsvm's probabilities each keep one generator for the whole process, and a
 # target encoder shuffles with NumPy's.
 _SHARE_A_GENERATOR = ("LinearSVC", "LinearSVR", "TargetEncoder")
-_NATIVE = ("sklearn.svm", "sklearn.ensemble._hist")
+_NATIVE = ("SVC", "SVR", "NuSVC", "NuSVR", "HistGradientBoosting")
 
 
 def is_thread_safe(model: Model) -> bool:
@@ -54,7 +54,7 @@ def _is_numpys(value: Any) -> bool:
 def is_native(model: Model) -> bool:
     """Whether a fit spends nearly all its time outside Python's lock, even on few rows."""
     last = last_step(model)
-    return library_of(last) in BOOSTERS or type(last).__module__.startswith(_NATIVE)
+    return library_of(last) in BOOSTERS or name_of(last).startswith(_NATIVE)
 
 
 def limit_threads(most: int = 1, user_api: str | None = None) -> AbstractContextManager[Any]:

@@ -12,7 +12,8 @@ from foldwise.core.rows import Array, Rows
 from foldwise.core.table import Table, take_rows
 from foldwise.fitting.early_stopping import stopping_early
 from foldwise.fitting.inner_splits import inner_splits
-from foldwise.fitting.models import BOOSTERS, Model, booster_of, deep_copy, library_of, parts
+from foldwise.fitting.labels import teach_labels
+from foldwise.fitting.models import BOOSTERS, Model, deep_copy, library_of, parts
 from foldwise.fitting.recipe import Recipe, cut_params
 from foldwise.fitting.weights import WEIGHT, route_weights
 
@@ -50,23 +51,26 @@ class Coding:
     """Where each of them stands in the study's classes."""
     n_classes: int
 
+    def codes(self, rows: Rows) -> Array:
+        """The rows' classes as 0, 1, 2 and so on, for a library's native training call."""
+        return np.searchsorted(self.positions, rows.target)
 
-def targets(model: Model, rows: Rows) -> tuple[Array, Coding | None]:
-    """The `y` to fit on: the user's own labels, unless the model cannot take them."""
+
+def targets(rows: Rows) -> tuple[Array, Coding | None]:
+    """The `y` to fit on: the user's own labels, unless no model could take them."""
     if rows.classes is None:
         return rows.target.copy(), None
     is_present = np.bincount(rows.target) > 0
     present, codes = np.flatnonzero(is_present), (is_present.cumsum() - 1)[rows.target]
-    labels = np.arange(len(present)) if needs_codes(model, rows.classes) else rows.classes[present]
+    labels = rows.classes[present] if _are_usable(rows.classes) else np.arange(len(present))
     return labels[codes], Coding(labels, present, len(rows.classes))
 
 
-def needs_codes(model: Model, classes: Array) -> bool:
+def _are_usable(classes: Array) -> bool:
+    """scikit-learn takes labels such as 0.5, or mixed objects, for a continuous target."""
     if classes.dtype.kind == "f":
-        is_usable = bool((classes % 1 == 0).all())
-    else:
-        is_usable = classes.dtype.kind in "biuU" or all(isinstance(c, str) for c in classes)
-    return not is_usable or any(booster_of(part) == "xgboost" for part in parts(model))
+        return bool((classes % 1 == 0).all())
+    return classes.dtype.kind in "biuU" or all(isinstance(label, str) for label in classes)
 
 
 def as_given(y: Array, sample: Sample, model: Model) -> Any:
@@ -81,10 +85,10 @@ def as_given(y: Array, sample: Sample, model: Model) -> Any:
 def train(template: Model, sample: Sample) -> tuple[Model, Coding | None]:
     """Fit a copy of an unfitted model."""
     model, rows = deep_copy(template), sample.rows
-    y, coding = targets(model, rows)
+    y, coding = targets(rows)
     params = dict(deep_copy(sample.fit_params))
-    if coding and rows.classes is not None and needs_codes(model, rows.classes):
-        _code_validation_labels(params, rows.classes[coding.positions])
+    if coding:
+        teach_labels(model, coding.labels)
     is_routed = get_config()["enable_metadata_routing"]
     with inner_splits(model, rows), stopping_early(model, rows, params, sample.seed) as estimator:
         if rows.weights is not None:
@@ -93,9 +97,3 @@ def train(template: Model, sample: Sample) -> tuple[Model, Coding | None]:
         with config_context(enable_metadata_routing=is_routed):
             estimator.fit(sample.X, as_given(y, sample, template), **params)
     return model, coding
-
-
-def _code_validation_labels(params: dict[str, Any], labels: Array) -> None:
-    codes = {label: code for code, label in enumerate(labels.tolist())}
-    for name in [name for name in params if name.rpartition("__")[2] == "eval_set"]:
-        params[name] = [(X, np.array([codes[label] for label in y])) for X, y in params[name]]

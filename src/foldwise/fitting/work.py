@@ -66,7 +66,7 @@ class Work:
 
 def _attempt(series: Sequence[Candidate], stages: Stages) -> Sequence[Predictions | BaseException]:
     first = series[0]
-    fold = _caught(stages.after, first.steps, first.model)
+    fold = _caught(stages.after, first.steps)
     if isinstance(fold, BaseException):
         return [fold] * len(series)
     if first.shortcut:

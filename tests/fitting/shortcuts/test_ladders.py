@@ -152,6 +152,13 @@ def test_lightgbm_candidates_share_their_bins_unless_those_differ(problem, monke
     assert len(built) == 3 * len(data.folds)
 
 
+def test_xgboost_with_a_generator_as_its_seed_on_csc_rows(problem):
+    data = problem()
+    data.X = sparse.csc_matrix(data.X)
+    models = ladder("XGB", subsample=0.5, random_state=np.random.RandomState(0))
+    assert data.check_shortcut(models) == 0
+
+
 def test_lightgbm_sizes_far_apart(problem):
     labels = ["a", "b", "c"]
     assert problem(labels, n_folds=2).check_shortcut(ladder("LGBM", (2, 66, 140), labels)) == 0

@@ -78,13 +78,13 @@ class LightGBMSizes(Ladder):
         is_usual = model.class_weight is None and isinstance(model.random_state, int | None)
         if not (is_usual and n_classes != 1 and type(X) is np.ndarray and X.dtype.kind == "f"):
             return train(model, fold.train)
-        y, coding = targets(model, rows)
+        y, coding = targets(rows)
         params = {name: value for name, value in attributes(model).items() if name not in _WRAPPERS}
         params["objective"] = model.objective or {0: "l2", 2: "binary"}.get(n_classes, "multiclass")
         if n_classes > 2:
             params["num_class"] = n_classes
         binning = {name: value for name, value in params.items() if name not in _AFTER_BINNING}
-        label = y if coding is None else np.searchsorted(coding.positions, rows.target)
+        label = coding.codes(rows) if coding else y
         data = fold.once(repr(binning), lambda: lightgbm.Dataset(X, label, weight=rows.weights))
         booster = lightgbm.train(params, data, model.n_estimators, keep_training_booster=True)
         return Trained(booster, model), coding

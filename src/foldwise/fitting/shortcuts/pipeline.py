@@ -9,10 +9,11 @@ from sklearn import get_config
 from foldwise.core.rows import Rows
 from foldwise.core.table import Table
 from foldwise.fitting.inner_splits import splitting_parts
+from foldwise.fitting.labels import teach_labels
 from foldwise.fitting.models import Model, deep_copy, library_of
 from foldwise.fitting.settings import random_state, set_random_state
 from foldwise.fitting.shortcuts.protocol import Fold, is_exactly
-from foldwise.fitting.training import as_given, needs_codes, targets
+from foldwise.fitting.training import as_given, targets
 from foldwise.keys import fingerprint
 
 
@@ -32,10 +33,7 @@ def split_pipeline(model: Model, rows: Rows, is_weighted: bool) -> tuple[tuple[S
     is_tied = is_weighted or rows.groups is not None or rows.time is not None
     if any(splitting_parts(step, rows) or (is_tied and _samples(step)) for step in leading):
         return (), model
-    gets_codes = rows.classes is not None and needs_codes(model, rows.classes)
-    if rows.classes is not None and gets_codes != needs_codes(last, rows.classes):
-        return (), model
-    return tuple(Step(fingerprint(step, gets_codes), step) for step in leading), last
+    return tuple(Step(fingerprint(step), step) for step in leading), last
 
 
 def steps_of(model: Model) -> list[Model]:
@@ -65,15 +63,15 @@ class Stages:
         self._steps: list[Step] = []
         self._folds = [(fold, self._random_state())]
 
-    def after(self, steps: Sequence[Step], last: Model) -> Fold:
-        """The fold as `last` gets it, with the global generators where those steps left them."""
+    def after(self, steps: Sequence[Step]) -> Fold:
+        """The fold after those steps, with the global generators where they left them."""
         while tuple(self._steps) != tuple(steps[: len(self._steps)]):
             del self._steps[-1], self._folds[-1]
         fold, state = self._folds[-1]
         if state:
             set_random_state(state)
         for step in steps[len(self._steps) :]:
-            fold = _fit_step(deep_copy(step.transformer), fold, last)
+            fold = _fit_step(deep_copy(step.transformer), fold)
             if not fold.is_shared:
                 self._folds.clear()  # Nothing else needs the earlier tables.
             self._steps.append(step)
@@ -84,11 +82,13 @@ class Stages:
         return random_state() if self._keeps_random_state else None
 
 
-def _fit_step(step: Model, fold: Fold, last: Model) -> Fold:
+def _fit_step(step: Model, fold: Fold) -> Fold:
     own = fold.writable()
     rows, X_test = own.train.rows, own.X_test
-    y, coding = targets(last, rows)
+    y, coding = targets(rows)
     y = as_given(y, own.train, step)
+    if coding:
+        teach_labels(step, coding.labels)
     if _samples(step):
         X, y = step.fit_resample(own.train.X, y)
         target = (

@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from foldwise.core.table import Table
 from foldwise.fitting.forms import Form
-from foldwise.fitting.models import Model, attributes
+from foldwise.fitting.models import Model, attributes, deep_copy
 from foldwise.fitting.shortcuts.protocol import (
     Answers,
     Fold,
@@ -64,8 +65,9 @@ class XGBoostSizes(Ladder):
 
         if model.tree_method not in (None, "hist"):
             return train(model, fold.train)
-        y, coding = targets(model, fold.train.rows)
-        params = model.get_xgb_params()
+        y, coding = targets(fold.train.rows)
+        y = coding.codes(fold.train.rows) if coding else y
+        params = deep_copy(model).get_xgb_params()  # It draws from a generator given as the seed.
         if coding and len(coding.labels) > 2:
             params |= {"objective": "multi:softprob", "num_class": len(coding.labels)}
         elif coding and (len(coding.labels) < 2 or model.objective != "binary:logistic"):
@@ -84,6 +86,7 @@ class XGBoostSizes(Ladder):
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Answers]:
         """Starting each stage from the last margin adds the trees in their usual order."""
         booster, model = fitted if isinstance(fitted, Trained) else (fitted.get_booster(), fitted)
+        X = X.tocsr() if sparse.issparse(X) else X
         predict = partial(booster.inplace_predict, X, missing=model.missing)
         margin, start = None, 0
         for size in sizes:

@@ -40,7 +40,7 @@ def _with_any_labels(base: Any) -> type:
                 params["sample_weight"] = sample_weight
             plain = self._plain()
             plain.fit(X, codes, **params)
-            vars(self).update(vars(plain), labels_=labels)
+            self.__dict__.update(vars(plain), labels_=labels)
             return self
 
         def predict(self, X: Any, **params: Any) -> Array:

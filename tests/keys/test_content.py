@@ -18,7 +18,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from foldwise.keys import fingerprint, reads_index
+from foldwise.keys import fingerprint
 
 X = np.arange(12.0).reshape(6, 2)
 
@@ -272,6 +272,9 @@ def test_a_file_several_folders_down_counts(tmp_path):
     assert fingerprint(scale) != before
 
 
-def test_code_that_reads_the_index_is_told_from_code_that_does_not():
-    assert reads_index([lambda X: X.assign(month=X.index.month)])
-    assert not reads_index([lambda X: X.assign(total=X.sum(axis=1))])
+def test_an_index_counts_only_for_code_that_reads_one():
+    def follows_the_index(step):
+        return fingerprint(step, index=pd.Index([1])) != fingerprint(step, index=pd.Index([2]))
+
+    assert follows_the_index(lambda X: X.assign(month=X.index.month))
+    assert not follows_the_index(lambda X: X.assign(total=X.sum(axis=1)))

@@ -11,6 +11,7 @@ from time import perf_counter
 from typing import Any
 from weakref import WeakSet
 
+from foldwise.core.cores import limit_threads
 from foldwise.core.errors import FitError
 from foldwise.core.predictions import Failure
 from foldwise.fitting.cluster import active_client, publishing
@@ -19,7 +20,7 @@ from foldwise.fitting.plan import Task
 from foldwise.fitting.pool import Pool
 from foldwise.fitting.remote import Report, UnsendableError, do_remotely
 from foldwise.fitting.tables import Tables
-from foldwise.fitting.threads import is_native, limit_threads
+from foldwise.fitting.threads import is_native
 from foldwise.fitting.work import Outcome, Work
 
 Outcomes = Generator[Outcome, None, None]

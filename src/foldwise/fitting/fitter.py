@@ -6,6 +6,7 @@ from typing import Any
 
 from joblib import cpu_count, parallel_config
 
+from foldwise.core.cores import limit_threads
 from foldwise.core.errors import FitError, FoldwiseError
 from foldwise.core.folds import Folds
 from foldwise.core.predictions import Failure
@@ -20,9 +21,9 @@ from foldwise.fitting.models import Model
 from foldwise.fitting.plan import candidate_of, plan
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.tables import Tables
-from foldwise.fitting.threads import is_thread_safe, limit_threads
+from foldwise.fitting.threads import is_thread_safe
 from foldwise.fitting.work import Outcome, Work
-from foldwise.keys import fingerprint, reads_index
+from foldwise.keys import fingerprint
 
 
 class Fitter:
@@ -54,20 +55,19 @@ class Fitter:
 
     def keys(self, recipes: Sequence[Recipe]) -> list[str]:
         tables: dict[int, str] = {}
+        indexes: dict[int, object] = {}
         data: dict[tuple[int, ...], str] = {}
         keys = []
         for recipe in recipes:
             features, by_row = recipe.features, (recipe.fit_rows, recipe.fit_params)
             if id(features) not in tables:
                 tables[id(features)] = self._tables.digest(features)
+                indexes[id(features)] = getattr(self._tables.get(features), "index", None)
             identity = (id(features), *map(id, by_row))
             if identity not in data:
                 data[identity] = fingerprint(tables[id(features)], *by_row, self._seed)
-            model = recipe.for_folds(self._seed)
-            seen: list[Any] = [data[identity]]
-            if reads_index(model):
-                seen.append(getattr(self._tables.get(features), "index", None))
-            keys.append(fingerprint(model, *seen))
+            model, index = recipe.for_folds(self._seed), indexes[id(features)]
+            keys.append(fingerprint(model, data[identity], index=index))
         return keys
 
     def run(

@@ -14,8 +14,8 @@ from typing import IO, Any, NamedTuple
 
 import cloudpickle
 
+from foldwise.core.cores import limit_threads
 from foldwise.fitting.plan import Task
-from foldwise.fitting.threads import limit_threads
 from foldwise.fitting.work import Outcome
 from foldwise.keys.origin import release
 

@@ -1,11 +1,6 @@
-"""Which models can share a process, and keeping each fit to one thread."""
+"""Which models can share a process."""
 
-import sys
-from contextlib import AbstractContextManager
-from functools import lru_cache
 from typing import Any
-
-from threadpoolctl import ThreadpoolController
 
 from foldwise.fitting.models import (
     BOOSTERS,
@@ -55,14 +50,3 @@ def is_native(model: Model) -> bool:
     """Whether a fit spends nearly all its time outside Python's lock, even on few rows."""
     last = last_step(model)
     return library_of(last) in BOOSTERS or name_of(last).startswith(_NATIVE)
-
-
-def limit_threads(most: int = 1, user_api: str | None = None) -> AbstractContextManager[Any]:
-    """Limit BLAS, for the process, and OpenMP, for the calling thread. It acts at once."""
-    return _controller(len(sys.modules)).limit(limits=most, user_api=user_api)
-
-
-@lru_cache(maxsize=1)
-def _controller(_imports: int) -> ThreadpoolController:
-    """Finding the libraries takes milliseconds, and only an import can add one."""
-    return ThreadpoolController()

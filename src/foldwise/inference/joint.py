@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr
 
+from foldwise.core.cores import limit_threads
 from foldwise.core.rows import Array
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA
@@ -25,11 +26,13 @@ class _JointNoise:
         vectors = np.zeros((len(others) + 1, len(origin)))
         for vector, each in zip(vectors[1:], others, strict=True):
             vector[:] = loadings(design, each, use_effects) - origin
-        self.covariance = vectors @ vectors.T
-        values, axes = np.linalg.eigh(self.covariance)
-        # The symmetric root, because the signs of the axes are arbitrary.
-        root = axes * np.sqrt(np.maximum(values, 0)) @ axes.T
-        self.draws = root @ np.random.default_rng(0).standard_normal((len(vectors), _DRAWS))
+        # These products are small, and waking more threads can take far longer than they do.
+        with limit_threads(1, "blas"):
+            self.covariance = vectors @ vectors.T
+            values, axes = np.linalg.eigh(self.covariance)
+            # The symmetric root, because the signs of the axes are arbitrary.
+            root = axes * np.sqrt(np.maximum(values, 0)) @ axes.T
+            self.draws = root @ np.random.default_rng(0).standard_normal((len(vectors), _DRAWS))
 
     def largest_t(self, first: int) -> Array:
         """In each draw, the largest standardised gap between `first` and a later candidate."""

@@ -1,6 +1,6 @@
 """Keys that change whenever a model's predictions could, and otherwise stay the same."""
 
-from foldwise.keys.content import fingerprint, reads_index
+from foldwise.keys.content import fingerprint
 from foldwise.keys.freezing import freeze
 
-__all__ = ["fingerprint", "freeze", "reads_index"]
+__all__ = ["fingerprint", "freeze"]

@@ -20,10 +20,11 @@ _SETTINGS = ("transform_output", "enable_metadata_routing")
 _tokens: dict[int, tuple[str, object]] = {}
 
 
-def fingerprint(*objects: object) -> str:
+def fingerprint(*objects: object, index: object = None) -> str:
     """A hex key that follows the objects' content, the user's code in them and library versions.
 
-    A pandas index counts only inside another object, where the table may serve as a lookup.
+    A pandas index counts only inside another object, where the table may serve as a lookup. One
+    given as `index` counts if the user's code among the objects names an index.
     Fitted state counts, so give an unfitted copy of a model that is going to be refitted.
     """
     walk = _Walk(Parts())
@@ -31,16 +32,11 @@ def fingerprint(*objects: object) -> str:
     if tallies := walk.parts.met.tallies():
         walk = _Walk(Parts(tallies))
         digests = [walk.top(each) for each in objects]
+    if any("index" in word for code in walk.parts.met.code for word in code.words):
+        digests.append(walk.digest(index))
     settings = sklearn.get_config()
     shared = [*map(release, _ALWAYS), *(settings[name] for name in _SETTINGS)]
     return _hash([*digests, repr(shared), repr(list(walk.parts.met.inputs()))])
-
-
-def reads_index(model: object) -> bool:
-    """Whether the user's code in it may look at a table's index, which `fingerprint` skips."""
-    walk = _Walk(Parts())
-    walk.digest(model)
-    return any("index" in word for code in walk.parts.met.code for word in code.words)
 
 
 class _Walk:

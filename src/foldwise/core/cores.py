@@ -1,0 +1,19 @@
+"""Keep compiled libraries from taking more cores than they should."""
+
+import sys
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+
+def limit_threads(most: int = 1, user_api: str | None = None) -> AbstractContextManager[Any]:
+    """Limit BLAS, for the process, and OpenMP, for the calling thread. It acts at once."""
+    return _controller(len(sys.modules)).limit(limits=most, user_api=user_api)
+
+
+@lru_cache(maxsize=1)
+def _controller(_imports: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()

@@ -43,12 +43,12 @@ def test_on_a_holdout_even_differences_give_students_interval():
     assert found.p_value == pytest.approx(expected.pvalue)
 
 
-def test_the_variance_is_that_of_the_rows_plus_the_allowance_for_training():
+def test_the_variance_is_that_of_the_rows_plus_a_quarter_of_the_corrected_tests():
     ours, theirs = losses(0)
     gains, folds = theirs - ours, draw_folds(Rows(ours), 5, 4, 0)
     by_fold = [gains[test].mean() for _, test in folds]
     rows, corrected = stats.sem(gains) ** 2, (1 / 20 + 1 / 4) * np.var(by_fold, ddof=1)
-    variance = rows + max(0.55 * rows * (1 - 1 / 4), corrected / 4)
+    variance = rows + corrected / 4
     found = compare(ours, theirs)
     expected = stats.t.interval(0.95, 59, gains.mean(), np.sqrt(variance))
     assert (found.low, found.high) == pytest.approx(expected)

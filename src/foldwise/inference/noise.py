@@ -12,10 +12,10 @@ from scipy.special import chdtri
 from foldwise.core.rows import Array
 from foldwise.inference.design import Design, Evidence
 
-_SHARE_OF_ROWS = 0.55
-_SHARE_OF_FOLDS = 1 / 4
-"""The allowance, as a share of the test rows' variance and of the corrected t-test's. Both were
-tuned by simulation."""
+_ALLOWANCE = 0.25
+"""For training rows, as a share of the corrected t-test's variance. Tuned by simulation."""
+_MASKED_CLASSES_ALLOWANCE = 1.0
+"""Ignored rows still sway the fit, and the worst missed can be much of a rare class."""
 
 
 @dataclass(frozen=True)
@@ -48,31 +48,20 @@ def noise_of(design: Design, evidence: Evidence) -> Noise:
         return Noise(error, min(df, even_df), n, f"a t-test over {units}", skew=skew)
     times, scores = design.times_tested, evidence.scores
     corrected = design.correction * (float(scores.var(ddof=1)) if len(scores) > 1 else testing)
-    least = _shown_training(design, evidence)
-    if design.masks_classes:
-        # Ignored rows still sway the fit, and the worst missed can be much of a rare class.
-        least = max(least, corrected)
-    variance = testing + unseen + max(_allowance(testing, corrected, times), least)
+    allowance = corrected * (_MASKED_CLASSES_ALLOWANCE if design.masks_classes else _ALLOWANCE)
+    shown = _shown_training(design, evidence)
+    variance = testing + unseen + max(allowance, shown)
 
     # Endless repeats would average away the luck of the shuffles, and nothing else.
     luck = min(shuffle_variance(design, evidence) / times, testing)
     if not residual_df(design):
         # One repeat cannot measure it. In simulations it was about a third, with five folds.
         luck = testing * min(1, 4 / design.train_to_test) / 3 if design.train_to_test else 0.0
-    corrected *= 1 - 1 / (len(scores) * design.correction)
-    endless = testing - luck + unseen + max(_allowance(testing - luck, corrected, np.inf), least)
+    allowance *= 1 - 1 / (len(scores) * design.correction)
+    endless = testing - luck + unseen + max(allowance, shown)
     can_repeat = variance > 0 and "time" not in design.unit
-    gain = max(0.0, 1 - (endless / variance) ** 0.5) if can_repeat else 0.0
+    gain = 1 - (endless / variance) ** 0.5 if can_repeat else 0.0
     return Noise(variance**0.5, df, n, f"the variation between {units} and between folds", gain)
-
-
-def _allowance(testing: float, corrected: float, times_tested: float) -> float:
-    """For training rows: in proportion to the test rows' variance, or for an unstable model more.
-
-    The first counts as far as repeats have cleared that variance of the shuffles' luck.
-    """
-    by_rows = _SHARE_OF_ROWS * testing * (1 - 1 / times_tested)
-    return max(by_rows, _SHARE_OF_FOLDS * corrected)
 
 
 def shuffle_variance(design: Design, evidence: Evidence) -> float:
@@ -95,7 +84,7 @@ def loadings(design: Design, evidence: Evidence, use_effects: bool) -> Array:
     deviations = (evidence.scores - evidence.score) * scale**0.5
     if evidence.effects is None or not use_effects:
         return deviations
-    return np.concatenate([evidence.effects, _SHARE_OF_FOLDS**0.5 * deviations])
+    return np.concatenate([evidence.effects, _ALLOWANCE**0.5 * deviations])
 
 
 def _from_folds(design: Design, scores: Array) -> Noise:

@@ -26,3 +26,14 @@ def test_constant_and_repeated_columns_go_and_the_first_copy_stays():
 )
 def test_a_table_that_an_array_might_misrepresent_is_kept(X):
     assert Form(np.float64).apply(X) is X
+
+
+@pytest.mark.parametrize("params", [{}, {"colsample_bytree": 0.5}, {"extra_trees": True}])
+def test_lightgbm_predicts_the_same_with_constant_and_repeated_columns(problem, params):
+    model = pytest.importorskip("lightgbm").LGBMRegressor(
+        n_estimators=8, min_child_samples=3, **params
+    )
+    case = problem()
+    case.X = case.X.assign(one=1, again=case.X["a"])
+    quick, plain = (case.run([model], shortcuts=on)[0] for on in (True, False))
+    np.testing.assert_allclose(quick[0].predict, plain[0].predict, atol=1e-9)

@@ -38,15 +38,14 @@ _KNOWN = _AFTER_BINNING.union(
 )
 _BLOCK = 64
 # Each with the value that switches it off.
-_SAMPLING = {
-    "subsample_freq": 0,
-    "bagging_freq": 0,
+_COLUMN_SAMPLING = {
     "colsample_bytree": 1,
     "feature_fraction": 1,
     "feature_fraction_bynode": 1,
     "extra_trees": False,
-    "boosting_type": "gbdt",
 }
+_SAMPLING = _COLUMN_SAMPLING | {"subsample_freq": 0, "bagging_freq": 0, "boosting_type": "gbdt"}
+_BY_COLUMN = _COLUMN_SAMPLING | {"monotone_constraints": None}
 _LINKS: dict[str, Callable[[Array], Array]] = {
     **dict.fromkeys(("regression", "regression_l1", "l1", "l2", "mae", "mse"), np.copy),
     **dict.fromkeys(("huber", "fair", "quantile", "mape"), np.copy),
@@ -68,7 +67,11 @@ class LightGBMSizes(Ladder):
         )
 
     def form(self, model: Model) -> Form | None:
-        return Form(np.float64)
+        settings = attributes(model)
+        counts_columns = any(
+            not np.array_equal(settings.get(n, off), off) for n, off in _BY_COLUMN.items()
+        )
+        return Form(np.float64, distinct_columns=not counts_columns)
 
     def fit(self, model: Model, fold: Fold) -> tuple[Model, Coding | None]:
         import lightgbm

@@ -141,15 +141,16 @@ def test_lightgbm_candidates_share_their_bins_unless_those_differ(problem, monke
     lightgbm, built = pytest.importorskip("lightgbm"), []
     data = problem(labels, n_folds=2)
     data.X["rare"] = np.arange(90) % 9 == 0
-    sharing = [{"learning_rate": 0.3}, {"num_leaves": 2}, {"colsample_bytree": 0.5}]
+    sharing = [{"learning_rate": 0.3}, {"num_leaves": 2}]
     sharing += [{"subsample": 0.8, "subsample_freq": 1}, {"reg_lambda": 5, "max_depth": 1}]
     apart = [{"max_bin": 4}, {"min_child_samples": 9, "colsample_bytree": 0.5}]
+    apart += [{"colsample_bytree": 0.5}]  # It needs the repeated columns that the others drop.
     models = [ladder("LGBM", [3], labels, **params)[0] for params in sharing + apart]
     assert data.check_shortcut(models) == 0
     build = lightgbm.Dataset
     monkeypatch.setattr(lightgbm, "Dataset", lambda *a, **k: built.append(1) or build(*a, **k))
     data.run(models)
-    assert len(built) == 3 * len(data.folds)
+    assert len(built) == (1 + len(apart)) * len(data.folds)
 
 
 def test_xgboost_with_a_generator_as_its_seed_on_csc_rows(problem):

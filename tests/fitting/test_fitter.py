@@ -87,7 +87,7 @@ def test_a_features_function_runs_once_on_the_table_and_warns_once(problem):
     with warnings.catch_warnings(record=True, action="always") as caught:
         fitter.check(base)
         for key, recipe in recipes.items():
-            fitter.key(recipe)
+            fitter.keys([recipe])[0]
             list(fitter.run(recipes, data.folds, {key: [0, 1]}, False))
         fitter.fit([(recipe, 0.5) for recipe in recipes.values()])
     assert (sizes.count(90), len(caught)) == (1, 1)
@@ -298,9 +298,9 @@ class TestKeys:
             base.with_params({"n_estimators": np.int64(5)}),
             Recipe(kind(n_estimators=5)).with_params({"max_depth": 2}),
         ]
-        key = data.fitter(shortcuts=False).key(base)
+        key = data.fitter(shortcuts=False).keys([base])[0]
         assert data.fitter().keys(same) == [key] * 3
-        assert data.fitter().key(base.with_params({"n_estimators": 6})) != key
+        assert data.fitter().keys([base.with_params({"n_estimators": 6})])[0] != key
 
     def test_a_new_column_changes_only_the_keys_of_those_that_see_it(self, problem):
         data, recipes = problem(), [Recipe(Ridge()), Recipe(Ridge(), ["a", "b"])]
@@ -330,7 +330,7 @@ class TestKeys:
         def key(memory):
             np.random.random()  # noqa: NPY002
             search = RandomizedSearchCV(Ridge(), {"alpha": stats.loguniform(1, 9)})
-            return problem().fitter().key(Recipe(make_pipeline(search, memory=memory)))
+            return problem().fitter().keys([Recipe(make_pipeline(search, memory=memory))])[0]
 
         assert key(None) == key(str(tmp_path))
 
@@ -346,15 +346,15 @@ class TestKeys:
             power = 2
 
         fitter, recipe = problem().fitter(), Recipe(Ridge(), lambda X: X**Helper.power)
-        before = fitter.key(recipe)
+        before = fitter.keys([recipe])[0]
         Helper.power = 3
-        assert fitter.key(recipe) != before
+        assert fitter.keys([recipe])[0] != before
 
     def test_a_key_follows_the_users_code_as_it_is_now(self, problem):
         class Own(Answering):
             pass
 
         fitter, recipe = problem().fitter(), Recipe(Own(len))
-        before = fitter.key(recipe)
+        before = fitter.keys([recipe])[0]
         Own.predict = lambda self, X: X.a
-        assert fitter.key(recipe) != before
+        assert fitter.keys([recipe])[0] != before

@@ -155,3 +155,9 @@ def test_a_holdout_that_the_metric_cannot_score_says_why():
         study = fw.Study(X, target, repeats=1, holdout=HELD, scoring="roc_auc")
         with pytest.raises(fw.FoldwiseError, match=f"No look is possible.*{words}"):
             study.add("m", LogisticRegression()).holdout.look("m")
+
+
+def test_a_holdout_at_a_single_time_gives_no_verdict_and_says_why():
+    look = new_study(time=np.arange(200) // 50, cv=2, progress=False).holdout.look("ridge")
+    assert look.comparison.verdict == "undecided"
+    assert "no interval, as the test rows span too few blocks of time" in str(look)

@@ -49,11 +49,8 @@ class Fitter:
         check_row_by_row(recipe.features, self._tables.X, table)
         check_fitting(recipe, table, self._rows)
 
-    def key(self, recipe: Recipe) -> str:
-        """A hash of all that the recipe's predictions depend on, apart from rows and folds."""
-        return self.keys([recipe])[0]
-
     def keys(self, recipes: Sequence[Recipe]) -> list[str]:
+        """For each, a hash of all that its predictions depend on, apart from rows and folds."""
         tables: dict[int, str] = {}
         indexes: dict[int, object] = {}
         data: dict[tuple[int, ...], str] = {}

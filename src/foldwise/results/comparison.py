@@ -168,7 +168,7 @@ class Comparison(Result):
 
     def _way_forward(self) -> str:
         if not math.isfinite(self.detectable):
-            return "These folds are too few to show any difference; use more."
+            return f"There is {self.method}."
         reach = f"This data could show a difference of about {self.numbers.score(self.detectable)}."
         if self.repeat_gain >= _WORTH_MORE_REPEATS:
             gain = f"narrow the interval by up to {self.repeat_gain:.0%}"
@@ -192,7 +192,7 @@ class Comparison(Result):
         if paired is None or corrected is None or self.interval == (0, 0):
             return None
         if len(self.fold_differences) == 1:
-            return f"The interval is from {self.method}."
+            return f"The interval is from {self.method}." * math.isfinite(self.detectable)
         return (
             f"The interval is from {self.method}. For reference: "
             f"corrected t {corrected.statistic:.2f} "

@@ -81,6 +81,8 @@ class Look(Result):
         )
         if self.comparison is None:
             return [own]
+        if not math.isfinite(self.comparison.detectable):
+            return [self.comparison.figures, f"There is {self.comparison.method}.", own]
         remarks = [self.comparison.figures, self._allowance(self.comparison), own]
         return remarks + self._agreement(self.comparison)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -45,7 +46,7 @@ _COLUMN_SAMPLING = {
     "extra_trees": False,
 }
 _SAMPLING = _COLUMN_SAMPLING | {"subsample_freq": 0, "bagging_freq": 0, "boosting_type": "gbdt"}
-_BY_COLUMN = _COLUMN_SAMPLING | {"monotone_constraints": None}
+_BY_COLUMN: dict[str, Any] = {**_COLUMN_SAMPLING, "monotone_constraints": None}
 _LINKS: dict[str, Callable[[Array], Array]] = {
     **dict.fromkeys(("regression", "regression_l1", "l1", "l2", "mae", "mse"), np.copy),
     **dict.fromkeys(("huber", "fair", "quantile", "mape"), np.copy),

@@ -1,7 +1,6 @@
 """Looking into, and copying, any object with `fit` and `predict`."""
 
 import copy
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -14,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state, get_tags
 
 from foldwise.core.errors import FoldwiseError
+from foldwise.core.text import without_addresses
 
 Model = Any
 BOOSTERS = ("xgboost", "lightgbm", "catboost")
@@ -90,7 +90,7 @@ def describe(model: Model) -> str:
         settings = {name: repr(value) for name, value in attributes(model).items()}
         changed = [f"{k}={v}" for k, v in settings.items() if v != repr(usual.get(k))]
         text = f"{name_of(model)}({', '.join(changed)})"
-    return " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", text).split())
+    return " ".join(without_addresses(text).split())
 
 
 def library_of(model: Model) -> str:

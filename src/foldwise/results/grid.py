@@ -4,7 +4,6 @@ import ast
 import itertools
 import math
 import operator
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -12,6 +11,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from foldwise.core.text import without_addresses
 from foldwise.fitting import is_seed
 from foldwise.results.phrases import value_text
 
@@ -136,7 +136,7 @@ def unused_name(name: str, used: Mapping[str, Any]) -> str:
 
 
 def to_text(value: Any) -> str:
-    return " ".join(re.sub(r" at 0x\w+", "", repr(value)).splitlines())
+    return " ".join(without_addresses(repr(value)).splitlines())
 
 
 def from_text(text: str) -> Any:

@@ -13,7 +13,6 @@ from foldwise.core.splitting import draw_folds
 from foldwise.core.table import Table, take_rows, to_pandas
 from foldwise.fitting import Fitter, Recipe
 from foldwise.inference import Design, score_interval
-from foldwise.keys import fingerprint
 from foldwise.results import Predictability
 from foldwise.results.derive.archive import Archive
 from foldwise.scoring import Scorer, resolve_metric
@@ -28,7 +27,7 @@ def predictability(archive: Archive, n_jobs: int, marked: Array) -> Predictabili
     shelf, name = archive.store.predictability, digest_of(marked)
     stored = shelf.get(name)
     if archive.table is not None:
-        table = fingerprint(archive.table)
+        table = archive.table_key
         if stored is None or stored["table"] != table:
             stored = {"table": table, "auc": _cross_validate(archive, n_jobs, marked)}
             with suppress(StoreError):

@@ -54,7 +54,7 @@ class Archive:
             return metric.name
         if self.lacks_code(metric):
             return str(self.store.settings["scoring"]["key"])
-        return fingerprint(metric.scorer, self._table_key)
+        return fingerprint(metric.scorer, self.table_key)
 
     def lacks_code(self, metric: Metric) -> bool:
         return metric is self.metric and not metric.is_named and self.table is None
@@ -71,7 +71,7 @@ class Archive:
         self.store.settings["scoring"] = {"name": self.metric.name, "key": self.key_of(self.metric)}
 
     @cached_property
-    def _table_key(self) -> str:
+    def table_key(self) -> str:
         return fingerprint(self.table)
 
 

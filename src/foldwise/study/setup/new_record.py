@@ -1,7 +1,6 @@
 """Draw a study's holdout and folds as the user asked."""
 
 import numbers
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -16,6 +15,7 @@ from foldwise.core.record import Plan, Record
 from foldwise.core.rows import Array, Rows
 from foldwise.core.splitting import draw_folds, draw_holdout
 from foldwise.core.table import Table
+from foldwise.core.text import without_addresses
 from foldwise.study.setup.columns import Columns, index_of
 from foldwise.study.setup.target import read_target
 from foldwise.study.setup.user_folds import check_size, is_splitter, read_folds
@@ -115,5 +115,5 @@ def _describe_cv(cv: Any, repeats: int, rows: Rows) -> tuple[str, Any]:
     if not is_splitter(cv):
         return "given pairs", "generator" if isinstance(cv, Iterator) else "pairs"
     has_generator = isinstance(getattr(cv, "random_state", None), np.random.RandomState)
-    description = " ".join(re.sub(r" at 0x\w+", "", repr(cv)).split())
+    description = " ".join(without_addresses(repr(cv)).split())
     return description, "generator" if has_generator else "splitter"

@@ -39,3 +39,10 @@ def fits(monkeypatch):
 
     monkeypatch.setattr(Fitter, "run", listing)
     return asked
+
+
+@pytest.fixture(scope="session")
+def problem():
+    from tests.problems import Problem
+
+    return Problem

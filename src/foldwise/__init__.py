@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foldwise import datasets
-    from foldwise.core.errors import FitError, FoldwiseError, FoldwiseWarning, StoreError
-    from foldwise.fitting.trimmed import Trimmed
+    from foldwise.data.errors import FitError, FoldwiseError, FoldwiseWarning, StoreError
+    from foldwise.estimators.trimmed import Trimmed
     from foldwise.results import Comparison, Leaderboard, Look, Outliers, Sweep
     from foldwise.study import Study, compare
 
@@ -29,8 +29,8 @@ __all__ = [
 
 # Names load on first use, so that `foldwise --help` does not wait for scikit-learn.
 _HOMES = {
-    "core.errors": ("FitError", "FoldwiseError", "FoldwiseWarning", "StoreError"),
-    "fitting.trimmed": ("Trimmed",),
+    "data.errors": ("FitError", "FoldwiseError", "FoldwiseWarning", "StoreError"),
+    "estimators.trimmed": ("Trimmed",),
     "results": ("Comparison", "Leaderboard", "Look", "Outliers", "Sweep"),
     "study": ("Study", "compare"),
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 
 
 def noisy_sine() -> tuple[Array, Array, Array, Array]:

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from foldwise.cli.specs import Spec, parse_specs
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 
 X = pd.DataFrame({"x": [1.0, 2.0]})
 

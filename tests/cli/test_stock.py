@@ -6,7 +6,7 @@ import pytest
 
 from foldwise.cli.specs import Spec
 from foldwise.cli.stock import STOCK, date_parts
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 
 STEP = np.arange(80)
 X = pd.DataFrame(

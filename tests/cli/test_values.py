@@ -1,7 +1,7 @@
 import pytest
 
 from foldwise.cli.values import parse_values
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 
 
 @pytest.mark.parametrize(

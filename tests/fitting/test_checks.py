@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from foldwise.core.errors import FoldwiseError, FoldwiseWarning
+from foldwise.data.errors import FoldwiseError, FoldwiseWarning
 from foldwise.fitting import Recipe
 
 
@@ -37,9 +37,9 @@ def test_refusals(problem, arguments, message):
 
 def test_a_classifier_must_offer_what_the_metric_needs(problem):
     fitter = problem(["no", "yes"]).fitter()
-    fitter.check(Recipe(SVC()), ("decision", "proba"))
+    problem(["a", "b"]).fitter(responses=("decision", "proba")).check(Recipe(SVC()))
     with pytest.raises(FoldwiseError, match="needs predict_proba, which SVC"):
-        fitter.check(Recipe(SVC()), ("proba",))
+        problem(["a", "b"]).fitter(responses=("proba",)).check(Recipe(SVC()))
     with pytest.raises(FoldwiseError, match="is a regressor, but this is a classification"):
         fitter.check(Recipe(Ridge()))
 

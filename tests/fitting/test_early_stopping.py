@@ -6,8 +6,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.rows import Rows
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.rows import Rows
 from foldwise.fitting import Recipe
 from foldwise.fitting.early_stopping import validation_split
 
@@ -36,7 +36,7 @@ def test_boosters_stop_early(problem, module, kind, wrap, routing, capfd):
     recipe = Recipe(wrap(stopper(module, kind, early_stopping_rounds=2)))
     with config_context(enable_metadata_routing=routing):
         data.fitter().check(recipe)
-        fitted = data.fitter().fit([(recipe, 1.0)])
+        fitted = data.fit_final([(recipe, 1.0)])
     assert fitted.score(data.X, data.y) > 0.2
     fitted = getattr(fitted, "estimators_", [fitted])[0]
     booster = fitted[-1] if hasattr(fitted, "steps") else getattr(fitted, "regressor_", fitted)

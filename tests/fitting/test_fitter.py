@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import ExtraTreeRegressor
 
-from foldwise.core.errors import FitError
-from foldwise.core.predictions import Failure, Predictions
+from foldwise.data.errors import FitError
+from foldwise.data.predictions import Failure, Predictions
 from foldwise.fitting import Recipe
 
 
@@ -89,7 +89,7 @@ def test_a_features_function_runs_once_on_the_table_and_warns_once(problem):
         for key, recipe in recipes.items():
             fitter.keys([recipe])[0]
             list(fitter.run(recipes, data.folds, {key: [0, 1]}, False))
-        fitter.fit([(recipe, 0.5) for recipe in recipes.values()])
+        data.fit_final([(recipe, 0.5) for recipe in recipes.values()])
     assert (sizes.count(90), len(caught)) == (1, 1)
 
 
@@ -103,7 +103,7 @@ def test_the_users_own_code_gets_a_series_if_the_user_gave_one(problem, shortcut
         def transform(self, X):
             return (X.a > 0).map(self.means).to_frame()
 
-    data = problem(is_series=True)
+    data = problem(given=pd.Series(np.zeros(90)))
     first = data.one(make_pipeline(MeanBySign(), Ridge(1e-9)), shortcuts=shortcuts)[0]
     positive = (data.X.a > 0).to_numpy()
     np.testing.assert_allclose(first.predict[positive[:30]], data.y[30:][positive[30:]].mean())
@@ -209,7 +209,7 @@ def test_random_models_follow_the_seed_and_leave_the_global_generator(problem, m
 
 def test_twins_in_an_ensemble_get_different_seeds(problem):
     twins = VotingRegressor([("a", ExtraTreeRegressor()), ("b", ExtraTreeRegressor())])
-    fitted = problem().fitter().fit([(Recipe(twins), 1.0)])
+    fitted = problem().fit_final([(Recipe(twins), 1.0)])
     assert [tree.random_state for tree in fitted.estimators_] == [0, 1]
     assert twins.estimators[0][1].random_state is None
 
@@ -250,7 +250,7 @@ def test_catboost_with_cat_features_leaves_nothing_behind(problem, tmp_path, mon
     booster = catboost.CatBoostRegressor(3, depth=2, cat_features=["kind"], verbose=1)
     model = make_pipeline(FunctionTransformer(), booster)
     data.check_shortcut([model, VotingRegressor([("only", booster)])])
-    data.fitter().fit([(Recipe(model), 1.0)])
+    data.fit_final([(Recipe(model), 1.0)])
     assert (list(tmp_path.iterdir()), *capfd.readouterr()) == ([], "", "")
     assert booster.get_params()["verbose"] == 1
 

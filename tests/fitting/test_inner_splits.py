@@ -9,9 +9,9 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSpli
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from foldwise.core.errors import FoldwiseWarning
+from foldwise.data.errors import FoldwiseWarning
+from foldwise.estimators.trimmed import Trimmed
 from foldwise.fitting import Recipe
-from foldwise.fitting.trimmed import Trimmed
 
 TIES = np.random.default_rng(0).permutation(90) // 3
 
@@ -32,7 +32,7 @@ def inner_splits(data, cv):
     recipe = Recipe(make_pipeline(FunctionTransformer(), search))
     with warnings.catch_warnings(action="error"):
         data.fitter().check(recipe)
-    assert repr(data.fitter().fit([(recipe, 1.0)]).estimators_[0][-1].cv).startswith(repr(cv)[:5])
+    assert repr(data.fit_final([(recipe, 1.0)]).estimators_[0][-1].cv).startswith(repr(cv)[:5])
     assert len(Spy.seen) >= 3
     return Spy.seen
 
@@ -52,7 +52,7 @@ def test_a_search_keeps_time_in_order(problem, cv):
 @pytest.mark.parametrize("tie", ["groups", "time"])
 def test_trimmed_finds_its_outliers_on_fitting_splits(problem, tie):
     Spy.seen = []
-    problem(**{tie: TIES}).fitter().fit([(Recipe(Trimmed(Spy(), 0.1)), 1.0)])
+    problem(**{tie: TIES}).fit_final([(Recipe(Trimmed(Spy(), 0.1)), 1.0)])
     for train, test in Spy.seen[:5]:
         assert train.max() < test.min() if tie == "time" else not np.isin(test, train).any()
     assert len(Spy.seen) > 5

@@ -42,7 +42,7 @@ def test_what_surrounds_xgboost_keeps_the_users_labels(problem, build, shortcuts
 
 def test_the_fitted_model_pickles_and_the_users_class_is_untouched(problem):
     data, model = problem(["no", "yes"]), booster()
-    fitted = data.fitter().fit([(Recipe(make_pipeline(model)), 1.0)])
+    fitted = data.fit_final([(Recipe(make_pipeline(model)), 1.0)])
     again = pickle.loads(pickle.dumps(fitted))
     assert np.mean(again.predict(data.X) == data.y) > 0.8
     assert not hasattr(model, "takes_any_labels")
@@ -51,6 +51,6 @@ def test_the_fitted_model_pickles_and_the_users_class_is_untouched(problem):
 def test_a_plateau_with_text_labels_equals_plain_fits(problem):
     data, base = problem(["a", "b", "c"]), Recipe(booster())
     members = [(base.with_params({"n_estimators": size}), 0.5) for size in (2, 4)]
-    shared, plain = (data.fitter(shortcuts=switch).fit(members) for switch in (True, False))
+    shared, plain = (data.fit_final(members, shortcuts=switch) for switch in (True, False))
     assert len(shared.estimators_) == 1
     np.testing.assert_allclose(shared.predict_proba(data.X), plain.predict_proba(data.X), atol=1e-6)

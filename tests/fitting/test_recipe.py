@@ -9,10 +9,10 @@ from sklearn.linear_model import Lasso, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.predictions import Failure
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.predictions import Failure
+from foldwise.estimators.trimmed import Trimmed
 from foldwise.fitting import Recipe
-from foldwise.fitting.trimmed import Trimmed
 
 
 class Shrunk:

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 from foldwise.fitting import Recipe
 
 WEIGHTS = np.linspace(0.1, 3, 90) ** 3

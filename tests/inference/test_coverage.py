@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from foldwise.core.predictions import Predictions
-from foldwise.core.rows import Rows
-from foldwise.core.splitting import draw_folds
+from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Rows
+from foldwise.data.splitting import draw_folds
 from foldwise.inference import Design, contrast, corrected_t, paired_t
-from foldwise.scoring import Scorer, resolve_metric
+from foldwise.metrics import Scorer, resolve_metric
 
 N, DRAWS = 120, 200
 FOLDS = draw_folds(Rows(np.zeros(N)), 5, 10, 0)

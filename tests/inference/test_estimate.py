@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from foldwise.core.folds import Folds
-from foldwise.core.predictions import Predictions
-from foldwise.core.rows import Rows
-from foldwise.core.splitting import draw_folds
+from foldwise.data.folds import Folds
+from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Rows
+from foldwise.data.splitting import draw_folds
 from foldwise.inference import Design, contrast, corrected_t, dominant_rows, score_interval
-from foldwise.scoring import Scorer, resolve_metric
+from foldwise.metrics import Scorer, resolve_metric
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from foldwise.core.predictions import Predictions
-from foldwise.core.rows import Rows
-from foldwise.core.splitting import draw_folds
+from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Rows
+from foldwise.data.splitting import draw_folds
 from foldwise.inference import Design, Family, contrast, still_in_race
-from foldwise.scoring import Scorer, resolve_metric
+from foldwise.metrics import Scorer, resolve_metric
 
 pytestmark = pytest.mark.filterwarnings("error")
 

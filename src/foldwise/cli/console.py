@@ -14,7 +14,7 @@ from typing import Any, Self
 import click
 
 from foldwise.cli.wording import in_flags, result_text
-from foldwise.core.errors import FoldwiseError, FoldwiseWarning
+from foldwise.data.errors import FoldwiseError, FoldwiseWarning
 
 _UNMET, _BAD_INPUT, _CRASHED, _INTERRUPTED = 1, 2, 3, 130
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from foldwise.core.errors import listing, notice
-from foldwise.tables.checks import copies_target, spelled_twice
-from foldwise.tables.dataset import Dataset
+from foldwise.cli.files.checks import copies_target, spelled_twice
+from foldwise.cli.files.dataset import Dataset
+from foldwise.data.errors import listing, notice
 
 _HEADINGS = {"number": "numbers", "text": "categories", "date": "dates"}
 

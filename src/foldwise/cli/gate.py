@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:

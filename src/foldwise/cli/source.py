@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import foldwise as fw
+from foldwise.cli.files.dataset import Dataset, Roles, read_dataset
+from foldwise.cli.files.formats import Dialect
 from foldwise.cli.outputs import check_output
-from foldwise.core.errors import FoldwiseError, unknown
-from foldwise.tables.dataset import Dataset, Roles, read_dataset
-from foldwise.tables.formats import Dialect
+from foldwise.data.errors import FoldwiseError, unknown
 
 _SOURCE_NOTE = "command line"
 _STUDY_ARGUMENTS = {"folds": "cv", "seed": "random_state"}

@@ -16,7 +16,7 @@ import pandas as pd
 
 from foldwise.cli.stock import STOCK, stock_model
 from foldwise.cli.values import assignments, parse_value, split_list
-from foldwise.core.errors import FoldwiseError, unknown
+from foldwise.data.errors import FoldwiseError, unknown
 
 _NAMED = re.compile(r"([^:=]+)=(.*)", re.DOTALL)
 _IN_FILE = re.compile(r"(.+\.py):(\w+)")

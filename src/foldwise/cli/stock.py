@@ -13,8 +13,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 import foldwise as fw
-from foldwise.core.errors import FoldwiseError, require
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError, require
+from foldwise.data.rows import Array
 from foldwise.fitting.parameters import with_parameters
 
 DEFAULT_SET = ("linear", "forest", "booster", "constant")

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.limits import SWEEP_VALUES
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.limits import SWEEP_VALUES
 
 _LOG_VALUES = 10
 _WORDS = {"none": None, "true": True, "false": False, "inf": float("inf")}

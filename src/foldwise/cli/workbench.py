@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import foldwise as fw
+from foldwise.cli.files.dataset import Dataset
 from foldwise.cli.parameters import parameter_path
 from foldwise.cli.source import Source, source_of
 from foldwise.cli.specs import Spec, parse_specs
-from foldwise.core.errors import FitError, FoldwiseError, notice
-from foldwise.tables.dataset import Dataset
+from foldwise.data.errors import FitError, FoldwiseError, notice
 
 _MODEL_NOTE = "command line model: "
 

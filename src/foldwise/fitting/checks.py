@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
-from foldwise.core.errors import FoldwiseError, listing, notice
-from foldwise.core.predictions import METHODS
-from foldwise.core.rows import Array, Rows
-from foldwise.core.table import Table, as_table, to_pandas
+from foldwise.data.errors import FoldwiseError, listing, notice
+from foldwise.data.predictions import METHODS
+from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table, as_table, to_pandas
 from foldwise.fitting.early_stopping import check_reachable
 from foldwise.fitting.inner_splits import unadaptable
 from foldwise.fitting.models import (

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.folds import Split
-from foldwise.core.rows import Array, Rows
-from foldwise.core.table import Table, take_rows
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.folds import Split
+from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table, take_rows
 from foldwise.fitting.models import Model, attributes, booster_of, deep_copy, name_of, parts
 from foldwise.fitting.parameters import CATBOOST_COLUMNS
 from foldwise.fitting.recipe import cut_params

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from scipy import sparse
 
-from foldwise.core.errors import FoldwiseError, listing
-from foldwise.core.folds import Split
-from foldwise.core.table import Table, take_rows, to_pandas
+from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.folds import Split
+from foldwise.data.table import Table, take_rows, to_pandas
 
 _UNSEEN = re.compile(r"unknown categor|unseen label|category not in the training", re.IGNORECASE)
 _OWN = str(Path(__file__).parent)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.core.errors import FoldwiseError, listing
-from foldwise.core.rows import Array
-from foldwise.core.table import Table, as_table, column_names, take_columns, take_rows, to_pandas
+from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.rows import Array
+from foldwise.data.table import Table, as_table, column_names, take_columns, take_rows, to_pandas
 from foldwise.fitting.recipe import Features
 
 _SAMPLE = 2000

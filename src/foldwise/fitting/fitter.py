@@ -1,23 +1,19 @@
 """The one door to fitting."""
 
 from collections.abc import Collection, Generator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from typing import Any
 
-from joblib import cpu_count, parallel_config
-
-from foldwise.core.cores import limit_threads
-from foldwise.core.errors import FitError, FoldwiseError
-from foldwise.core.folds import Folds
-from foldwise.core.predictions import Failure
-from foldwise.core.rows import Rows
-from foldwise.core.table import Table
+from foldwise.data.errors import FitError
+from foldwise.data.folds import Folds
+from foldwise.data.predictions import Failure
+from foldwise.data.rows import Rows
+from foldwise.data.table import Table
+from foldwise.data.threads import count_workers
 from foldwise.fitting.checks import check_fitting, check_model
-from foldwise.fitting.execution import HUGE_TABLE, Execution
 from foldwise.fitting.features import check_row_by_row
-from foldwise.fitting.feedback import Progress, warnings_once
-from foldwise.fitting.final import Members, fit_final
-from foldwise.fitting.models import Model
+from foldwise.fitting.parallel.execution import Execution
+from foldwise.fitting.parallel.feedback import Progress, warnings_once
 from foldwise.fitting.plan import candidate_of, plan
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.tables import Tables
@@ -29,22 +25,30 @@ from foldwise.keys import fingerprint
 class Fitter:
     """Fits recipes on the rows that it is given. It knows nothing of holdouts or of storage.
 
-    `X` must be a table that nothing else changes.
+    `X` must be a table that nothing else changes. A model must offer one of `responses`, if any.
     """
 
     def __init__(
-        self, X: Table, rows: Rows, *, seed: int, n_jobs: int = -1, shortcuts: bool = True
+        self,
+        X: Table,
+        rows: Rows,
+        *,
+        seed: int,
+        n_jobs: int = -1,
+        shortcuts: bool = True,
+        vary_seeds: bool = False,
+        responses: Collection[str] = (),
     ):
+        self._vary_seeds, self._responses = vary_seeds, responses
         self._tables, self._rows = Tables(X), rows
         self._seed, self._shortcuts = int(seed), shortcuts
-        cores = cpu_count()
-        self._workers = min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+        self._workers = count_workers(n_jobs)
         self._warned_about: set[Any] = set()
         self._warnings: set[tuple[Any, ...]] = set()
 
-    def check(self, recipe: Recipe, responses: Collection[str] = ()) -> None:
-        """Refuse what is sure to go wrong. The model must offer one of `responses`, if any."""
-        check_model(recipe.model, self._rows, responses)
+    def check(self, recipe: Recipe) -> None:
+        """Refuse what is sure to go wrong."""
+        check_model(recipe.model, self._rows, self._responses)
         table = self._tables.refresh(recipe.features)
         check_row_by_row(recipe.features, self._tables.X, table)
         check_fitting(recipe, table, self._rows)
@@ -103,21 +107,6 @@ class Fitter:
             ) from error
         finally:
             self._tables.forget_forms()
-
-    def fit(self, members: Members) -> Model:
-        """Train on all the rows. Several members make a weighted blend."""
-        # Threads inside a fit save little on most tables, and cost much on a busy machine.
-        threads = self._workers if self._tables.cells >= HUGE_TABLE else 1
-        one_job = parallel_config("sequential") if self._workers == 1 else nullcontext()
-        try:
-            with one_job, limit_threads(threads):
-                return fit_final(
-                    members, self._tables, self._rows, self._seed, self._shortcuts, threads
-                )
-        except (FoldwiseError, MemoryError):
-            raise
-        except Exception as error:
-            raise FitError(f"The fit on all rows raised {type(error).__name__}: {error}") from error
 
     def _work(self, recipes: Mapping[Any, Recipe], folds: Folds) -> Work:
         models = {key: recipe.for_folds(self._seed) for key, recipe in recipes.items()}

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.core.rows import Array
-from foldwise.core.table import Table, take_rows, to_pandas
+from foldwise.data.rows import Array
+from foldwise.data.table import Table, take_rows, to_pandas
 
 # The boosters refuse these in a column's name; an array would hide that until the final fit.
 _REFUSED_IN_NAMES = re.compile(r'[\[\]<>:,"{}]')

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, TimeSeriesSplit
 from sklearn.pipeline import Pipeline
 
-from foldwise.core.folds import Split
-from foldwise.core.rows import Array, Rows
+from foldwise.data.folds import Split
+from foldwise.data.rows import Array, Rows
 from foldwise.fitting.early_stopping import stops_early
 from foldwise.fitting.models import Model, attributes, library_of, name_of, parts
 

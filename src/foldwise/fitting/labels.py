@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.fitting.models import Model, booster_of, parts, task_of_model
 
 

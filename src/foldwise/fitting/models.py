@@ -12,8 +12,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state, get_tags
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.text import without_addresses
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.text import without_addresses
 
 Model = Any
 BOOSTERS = ("xgboost", "lightgbm", "catboost")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.errors import FoldwiseError, unknown
+from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.fitting.models import Model, attributes, booster_of, deep_copy, name_of
 
 CATBOOST_COLUMNS = ("cat_features", "text_features", "embedding_features")

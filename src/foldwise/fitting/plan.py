@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from foldwise.core.folds import Folds
-from foldwise.core.rows import Rows
+from foldwise.data.folds import Folds
+from foldwise.data.rows import Rows
 from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model
 from foldwise.fitting.recipe import Recipe

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.rows import Array
-from foldwise.core.table import Table, as_table, take_rows
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.rows import Array
+from foldwise.data.table import Table, as_table, take_rows
 from foldwise.fitting.models import Model, copy_model, deep_copy, describe, parts
 from foldwise.fitting.parameters import with_parameters
 from foldwise.fitting.settings import prepared

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 
-from foldwise.core.errors import FitError, listing
-from foldwise.core.predictions import METHODS, Predictions
-from foldwise.core.rows import Array
-from foldwise.core.table import Table
+from foldwise.data.errors import FitError, listing
+from foldwise.data.predictions import METHODS, Predictions
+from foldwise.data.rows import Array
+from foldwise.data.table import Table
 from foldwise.fitting.models import Model, deep_copy, last_step, library_of
 from foldwise.fitting.training import Coding
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.core.table import Table
+from foldwise.data.table import Table
 from foldwise.fitting.features import apply_features
 from foldwise.fitting.forms import Form
 from foldwise.fitting.recipe import Features

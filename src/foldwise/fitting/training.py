@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context, get_config
 
-from foldwise.core.rows import Array, Rows
-from foldwise.core.table import Table, take_rows
+from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table, take_rows
 from foldwise.fitting.early_stopping import stopping_early
 from foldwise.fitting.inner_splits import inner_splits
 from foldwise.fitting.labels import teach_labels
@@ -75,7 +75,9 @@ def _are_usable(classes: Array) -> bool:
 
 def as_given(y: Array, sample: Sample, model: Model) -> Any:
     """A Series if the user gave one, for code that may count on it; arrays are quicker."""
-    if not sample.rows.is_series or all(library_of(part) in _TAKE_ARRAYS for part in parts(model)):
+    if not isinstance(sample.rows.given, pd.Series) or all(
+        library_of(part) in _TAKE_ARRAYS for part in parts(model)
+    ):
         return y
     return pd.Series(
         y, index=sample.X.index if isinstance(sample.X, pd.DataFrame | pd.Series) else None

@@ -8,7 +8,7 @@ from sklearn import config_context, get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 from foldwise.fitting.models import Model, attributes, last_step, library_of, name_of, parts
 
 WEIGHT = "sample_weight"

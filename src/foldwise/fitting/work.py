@@ -9,10 +9,10 @@ from typing import Any
 from joblib import parallel_config
 from sklearn import config_context, get_config
 
-from foldwise.core.folds import Folds
-from foldwise.core.predictions import Failure, Predictions
-from foldwise.core.rows import Rows
-from foldwise.core.table import take_rows
+from foldwise.data.folds import Folds
+from foldwise.data.predictions import Failure, Predictions
+from foldwise.data.rows import Rows
+from foldwise.data.table import take_rows
 from foldwise.fitting.failures import explain, trace
 from foldwise.fitting.plan import Candidate, Task
 from foldwise.fitting.settings import seeded_globals

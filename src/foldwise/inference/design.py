@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.core.folds import Folds
-from foldwise.core.rows import Array, Rows
+from foldwise.data.folds import Folds
+from foldwise.data.rows import Array, Rows
 from foldwise.inference.ttests import correction
 
 _MOST_BLOCKS = 10

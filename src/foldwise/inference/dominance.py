@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foldwise.core.folds import Folds
-from foldwise.core.rows import Array
+from foldwise.data.folds import Folds
+from foldwise.data.rows import Array
 
 _MOST_ROWS = 10
 _MOST_SHARE_OF_ROWS = 0.02

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr
 
-from foldwise.core.cores import limit_threads
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
+from foldwise.data.threads import limit_threads
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA
 from foldwise.inference.noise import loadings

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.inference.design import Design, Evidence
 
 _ALLOWANCE = 0.25

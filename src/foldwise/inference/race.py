@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.noise import noise_of, residual_df, shuffle_variance
 

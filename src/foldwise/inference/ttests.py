@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from foldwise.core.folds import Folds
-from foldwise.core.rows import Array
+from foldwise.data.folds import Folds
+from foldwise.data.rows import Array
 
 
 @dataclass(frozen=True)

@@ -117,3 +117,11 @@ def _token(value: object) -> str:
             holder = value
         _tokens[key] = uuid.uuid4().hex, holder
     return f"{_tokens[key][0]} {os.getpid()}"
+
+
+def has_user_code(*objects: object) -> bool:
+    """Whether the objects hold code that may read things which `fingerprint` cannot see."""
+    walk = _Walk(Parts())
+    for each in objects:
+        walk.top(each)
+    return bool(walk.parts.met.code)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, type(Ellipsis)})
 """Types whose `repr` says all about a value."""

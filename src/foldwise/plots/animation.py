@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.plots.canvas import BLUE, GREY, Style, dress, heading, thinned
 from foldwise.plots.estimates import padded
 from foldwise.plots.export import private_axes

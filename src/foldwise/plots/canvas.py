@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.rows import Array
 from foldwise.plots.text import LETTERS_AN_INCH, SIZE, fit, literal, name_axis
 
 # From Okabe and Ito (2008), "Color Universal Design". Shapes differ too, wherever colours do.

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 
 _FAR = 6
 """A value is off the scale if it trails the better half by this many times that half's range."""

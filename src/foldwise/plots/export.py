@@ -10,7 +10,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 
 # The browser draws the text, in any script. The salt makes the same plot the same file.
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "foldwise"}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.plots.canvas import (
     BLUE,
     FAINT,

@@ -10,7 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.plots.canvas import (
     FAINT,
     INK,

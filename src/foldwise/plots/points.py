@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.plots.canvas import (
     BLUE,
     GREY,

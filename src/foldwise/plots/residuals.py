@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.plots.canvas import (
     BLUE,
     INK,

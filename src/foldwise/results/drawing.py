@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.rows import Array
 from foldwise.plots import curves, forest, grids, points, residuals
 from foldwise.plots.animation import gif_of
 from foldwise.plots.canvas import axes_for

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from foldwise.core.text import without_addresses
+from foldwise.data.text import without_addresses
 from foldwise.fitting import is_seed
 from foldwise.results.phrases import value_text
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 from foldwise.results.phrases import count, some
 from foldwise.results.result import Result, fields_of
 from foldwise.results.standing import (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 from foldwise.results.phrases import some, value_text
 from foldwise.results.result import Result, fields_of, plain
 

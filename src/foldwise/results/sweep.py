@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError, unknown
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.data.rows import Array
 from foldwise.results.comparison import Comparison
 from foldwise.results.grid import Grid, Setting
 from foldwise.results.phrases import count, setting_text, some, value_text

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from foldwise.core.errors import StoreError
+from foldwise.data.errors import StoreError
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = b"FOLD"

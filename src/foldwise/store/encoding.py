@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core.folds import Folds
-from foldwise.core.predictions import Predictions
-from foldwise.core.record import Plan, Record
-from foldwise.core.rows import Array, Rows
+from foldwise.data.folds import Folds
+from foldwise.data.predictions import Predictions
+from foldwise.data.record import Plan, Record
+from foldwise.data.rows import Array, Rows
 
 _ROW_ARRAYS = ("target", "groups", "time", "weights")
 
@@ -29,7 +29,7 @@ def from_npy(data: bytes) -> Array:
 
 def encode_predictions(predictions: Predictions) -> tuple[str, bytes]:
     """A layout and raw values: a sweep reads thousands, and `.npy` headers are slow to parse."""
-    responses = predictions.responses
+    responses = predictions.arrays
     layout = ",".join(
         f"{name}:{values.dtype.str}:{values.shape[1] if values.ndim > 1 else 0}"
         for name, values in responses.items()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, MutableMapping
 from typing import Any
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 from foldwise.store.database import Database
 
 

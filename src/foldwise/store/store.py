@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from foldwise.core.errors import StoreError
-from foldwise.core.predictions import Predictions
-from foldwise.core.record import Record
-from foldwise.core.rows import Array
+from foldwise.data.errors import StoreError
+from foldwise.data.predictions import Predictions
+from foldwise.data.record import Record
+from foldwise.data.rows import Array
 from foldwise.store import encoding
 from foldwise.store.candidate import Candidate
 from foldwise.store.database import Database

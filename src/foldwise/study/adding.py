@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from foldwise.core.errors import FitError, FoldwiseError, notice
+from foldwise.data.errors import FitError, FoldwiseError, notice
 from foldwise.fitting import Recipe
 from foldwise.results.derive.catalog import Catalog
 from foldwise.store import Candidate, digest_of

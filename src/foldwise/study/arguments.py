@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.record import Record
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.record import Record
+from foldwise.data.rows import Array
 from foldwise.results import Outliers
 from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.masks import Ignore, check_share, drawn_from

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from foldwise.core import limits
-from foldwise.core.errors import FoldwiseError, unknown
-from foldwise.core.predictions import average
+from foldwise.data import limits
+from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.data.predictions import average
 from foldwise.results import Sweep
 from foldwise.results.derive.archive import check_complete
 from foldwise.results.derive.catalog import Catalog

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from foldwise.core.errors import FitError, FoldwiseError
-from foldwise.core.predictions import Failure, Predictions, average
-from foldwise.core.rows import Array
+from foldwise.data.errors import FitError, FoldwiseError
+from foldwise.data.predictions import Failure, Predictions, average
+from foldwise.data.rows import Array
 from foldwise.results import Look, Sweep
 from foldwise.results.derive.catalog import Catalog
 from foldwise.results.derive.looks import HoldoutJudge

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError, listing, notice
-from foldwise.core.rows import Rows
-from foldwise.core.table import Table, column_names
+from foldwise.data.errors import FoldwiseError, listing, notice
+from foldwise.data.rows import Rows
+from foldwise.data.table import Table, column_names
 from foldwise.fitting import Recipe
-from foldwise.keys.scope import inputs
+from foldwise.keys import variables_read
 from foldwise.store import Store
 
 
@@ -34,7 +34,7 @@ def notice_lost_columns(store: Store, X: Table) -> None:
 def refuse_reading_the_target(features: Any, rows: Rows) -> None:
     if not isinstance(features, FunctionType):
         return
-    for name, value in inputs(features):
+    for name, value in variables_read(features):
         is_column = isinstance(value, pd.Series | np.ndarray) and value.shape == rows.target.shape
         if is_column and np.array_equal(np.asarray(value), rows.labels):
             raise FoldwiseError(

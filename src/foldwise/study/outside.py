@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError, listing
-from foldwise.core.predictions import Predictions
-from foldwise.core.record import Record
-from foldwise.core.rows import Array, Rows
+from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.predictions import Predictions
+from foldwise.data.record import Record
+from foldwise.data.rows import Array, Rows
 from foldwise.study.setup.columns import Columns
 
 _SUM_TOLERANCE = 1e-3

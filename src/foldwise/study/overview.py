@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from foldwise.core.errors import listing
-from foldwise.core.record import Record
-from foldwise.core.rows import Array
+from foldwise.data.errors import listing
+from foldwise.data.record import Record
+from foldwise.data.rows import Array
 from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.catalog import Catalog
 from foldwise.results.phrases import count, some

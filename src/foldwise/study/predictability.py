@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.core.errors import FoldwiseError, StoreError
-from foldwise.core.predictions import Failure, Predictions
-from foldwise.core.rows import Array, Rows
-from foldwise.core.splitting import draw_folds
-from foldwise.core.table import Table, take_rows, to_pandas
+from foldwise.data.errors import FoldwiseError, StoreError
+from foldwise.data.predictions import Failure, Predictions
+from foldwise.data.rows import Array, Rows
+from foldwise.data.splitting import draw_folds
+from foldwise.data.table import Table, take_rows, to_pandas
+from foldwise.engine.evaluator import Evaluator
 from foldwise.fitting import Fitter, Recipe
-from foldwise.inference import Design, score_interval
+from foldwise.inference import score_interval
+from foldwise.metrics import resolve_metric
 from foldwise.results import Predictability
 from foldwise.results.derive.archive import Archive
-from foldwise.scoring import Scorer, resolve_metric
 from foldwise.store import digest_of
 
 _FOLDS, _REPEATS = 5, 2
@@ -51,7 +52,7 @@ def _cross_validate(archive: Archive, n_jobs: int, marked: Array) -> list[float]
     rows = Rows(marked[tested].astype(np.intp), np.array([0, 1]), positive=1, groups=groups)
     try:
         folds = draw_folds(rows, _FOLDS, _REPEATS, record.seed)
-        scorer = Scorer(resolve_metric("roc_auc", rows), rows, folds)
+        evaluator = Evaluator(resolve_metric("roc_auc", rows), rows, folds)
     except FoldwiseError:
         return None  # Too few outliers, or groups of them, for each fold to have one.
     share = min(1.0, _MOST_ROWS_A_TREE / len(rows))
@@ -64,8 +65,8 @@ def _cross_validate(archive: Archive, n_jobs: int, marked: Array) -> list[float]
     if any(isinstance(part, Failure) for part in parts):
         return None
     predictions = Predictions.concatenate([part for part in parts if isinstance(part, Predictions)])
-    design = Design(rows, folds)
-    evidence = design.evidence(*scorer.scores_and_influence(predictions))
+    design = evaluator.design
+    evidence = evaluator.evidence(predictions)
     return [evidence.score, *score_interval(design, evidence)]
 
 

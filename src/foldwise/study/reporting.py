@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from foldwise.core.errors import FoldwiseError, StoreError
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError, StoreError
+from foldwise.data.rows import Array
 from foldwise.plots.export import write_file
 from foldwise.report import Contents, Model, render
 from foldwise.results import Leaderboard, Look, Outliers, Predictability, Sweep

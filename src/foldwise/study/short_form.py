@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 from foldwise.fitting import task_of_model
 from foldwise.results import Comparison
 from foldwise.study.arguments import check_margin

@@ -12,10 +12,11 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from foldwise.core.errors import unknown
-from foldwise.core.folds import Split
-from foldwise.core.rows import Array
-from foldwise.core.table import as_table, take_rows
+from foldwise.data.errors import unknown
+from foldwise.data.folds import Split
+from foldwise.data.rows import Array
+from foldwise.data.table import as_table, take_rows
+from foldwise.estimators.final import fit_final
 from foldwise.fitting import Recipe
 from foldwise.results import Comparison, Leaderboard, Outliers, Sweep
 from foldwise.results.derive.archive import Archive, View
@@ -90,6 +91,7 @@ class Study:
         progress: bool | None = None,
         positive: Any = None,
         shortcuts: bool = True,
+        vary_seeds: bool = True,
     ) -> None:
         X = as_table(X)
         X = take_rows(X, np.arange(X.shape[0]))  # A copy, which the user's later edits spare.
@@ -98,7 +100,7 @@ class Study:
         columns = {"groups": groups, "time": time, "sample_weight": sample_weight}
         target = {"scoring": scoring, "task": task, "positive": positive}
         archive = make_archive(X, y, file, random_state, **design, **columns, **target)
-        self._workshop = Workshop(archive, X, n_jobs, shortcuts, progress)
+        self._workshop = Workshop(archive, X, n_jobs, shortcuts, progress, vary_seeds)
         if progress is not False and (lines := fold_times(archive.record)):
             print(*lines, sep="\n", file=sys.stderr)
 
@@ -229,9 +231,17 @@ class Study:
     def fit(self, name: str) -> Any:
         """An estimator trained as the candidate was, on all rows, holdout included."""
         catalog, workshop = self._catalog(), self._workshop
-        fitter = workshop.fitter(with_holdout=True)
+        table, record = workshop.table, self._archive.record
         weights = workshop.members(catalog, catalog.get(name))
-        return fitter.fit([(workshop.recipes[key], weight) for key, weight in weights.items()])
+        members = [(workshop.recipes[key], weight) for key, weight in weights.items()]
+        return fit_final(
+            members,
+            table,
+            record.all_rows,
+            seed=record.seed,
+            n_jobs=workshop.n_jobs,
+            shortcuts=workshop._shortcuts,
+        )
 
     # Sweeps
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from foldwise.core.errors import FitError
+from foldwise.data.errors import FitError
 from foldwise.results.derive.archive import View
 from foldwise.results.derive.races import clearly_out
 from foldwise.results.grid import Axis, Grid, unused_name

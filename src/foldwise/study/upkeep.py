@@ -1,6 +1,6 @@
 """Names, and the space that predictions take."""
 
-from foldwise.core.errors import unknown
+from foldwise.data.errors import unknown
 from foldwise.results.derive.catalog import Catalog
 from foldwise.store import Store
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core import limits
-from foldwise.core.errors import FoldwiseError, unknown
-from foldwise.core.table import Table, column_names, take_columns
+from foldwise.data import limits
+from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.data.table import Table, column_names, take_columns
 from foldwise.fitting import Recipe
 from foldwise.fitting.features import apply_features
 from foldwise.results.grid import Axis, from_text, settings_of, to_text

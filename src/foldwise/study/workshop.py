@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 
-from foldwise.core import limits
-from foldwise.core.errors import FoldwiseError, listing
-from foldwise.core.folds import Folds
-from foldwise.core.predictions import Failure, Predictions
-from foldwise.core.rows import Rows
-from foldwise.core.table import Table
+from foldwise.data import limits
+from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.folds import Folds
+from foldwise.data.predictions import Failure, Predictions
+from foldwise.data.rows import Rows
+from foldwise.data.table import Table
 from foldwise.fitting import Fitter, Recipe
 from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.catalog import Catalog
@@ -28,7 +28,9 @@ class Workshop:
         n_jobs: int = -1,
         shortcuts: bool = True,
         progress: bool | None = None,
+        vary_seeds: bool = True,
     ) -> None:
+        self._vary_seeds = vary_seeds
         self.archive, self._table = archive, table
         self.n_jobs, self._shortcuts, self.progress = n_jobs, shortcuts, progress
         self._fitter: Fitter | None = None
@@ -48,13 +50,15 @@ class Workshop:
     def fitter(self, with_holdout: bool = False) -> Fitter:
         table, record = self.table, self.archive.record
         if with_holdout:
-            return self._new_fitter(table, record.all_rows)
-        self._fitter = self._fitter or self._new_fitter(self.archive.table, record.rows)
+            return self._new_fitter(table, record.all_rows, False)
+        self._fitter = self._fitter or self._new_fitter(
+            self.archive.table, record.rows, self._vary_seeds
+        )
         return self._fitter
 
     def check(self, recipe: Recipe) -> None:
         refuse_reading_the_target(recipe.features, self.archive.record.all_rows)
-        self.fitter().check(self._cut(recipe), self.archive.metric.responses)
+        self.fitter().check(self._cut(recipe))
 
     def keys(self, recipes: Iterable[Recipe]) -> list[str]:
         return self.fitter().keys([self._cut(recipe) for recipe in recipes])
@@ -130,9 +134,17 @@ class Workshop:
         run = self.fitter(with_holdout=True).run(recipes, split, dict.fromkeys(recipes, (0,)))
         return {key: result for _, results in run for key, result in results.items()}
 
-    def _new_fitter(self, table: Table, rows: Rows) -> Fitter:
+    def _new_fitter(self, table: Table, rows: Rows, vary_seeds: bool) -> Fitter:
         seed = self.archive.record.seed
-        return Fitter(table, rows, seed=seed, n_jobs=self.n_jobs, shortcuts=self._shortcuts)
+        return Fitter(
+            table,
+            rows,
+            seed=seed,
+            n_jobs=self.n_jobs,
+            shortcuts=self._shortcuts,
+            vary_seeds=vary_seeds,
+            responses=self.archive.metric.responses,
+        )
 
     def _recall(self, catalog: Catalog, key: str) -> bool:
         """Whether the recipe is at hand, or can be made again from that of its base."""

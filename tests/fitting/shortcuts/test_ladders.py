@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from foldwise.core.predictions import Failure
+from foldwise.data.predictions import Failure
 from foldwise.fitting import Recipe
 
 FAMILIES = {

@@ -7,7 +7,7 @@ from sklearn.linear_model import Lasso, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, TargetEncoder
 
-from foldwise.core.predictions import Failure
+from foldwise.data.predictions import Failure
 from foldwise.fitting import Recipe
 
 

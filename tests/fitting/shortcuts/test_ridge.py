@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from foldwise.core.predictions import Failure
+from foldwise.data.predictions import Failure
 
 ALPHAS = [1e-3, 0.1, 1, 30, 1e4]
 

@@ -6,7 +6,7 @@ from sklearn import model_selection as ms
 from sklearn.linear_model import Ridge
 
 import foldwise as fw
-from foldwise.core import limits
+from foldwise.data import limits
 from tests.models import table
 
 X, y = table()

@@ -13,7 +13,7 @@ from foldwise.cli.gate import Gate
 from foldwise.cli.outputs import check_picture, save_plot
 from foldwise.cli.values import assignments, parse_values
 from foldwise.cli.wording import full_name, result_text, without_prefix
-from foldwise.core.errors import FoldwiseError, unknown
+from foldwise.data.errors import FoldwiseError, unknown
 
 
 @command

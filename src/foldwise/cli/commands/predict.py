@@ -10,7 +10,7 @@ import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command
 from foldwise.cli.wording import full_name
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 
 if TYPE_CHECKING:
     from foldwise.cli.workbench import Workbench
@@ -52,12 +52,12 @@ def predict(
     Example:
       foldwise predict houses.study tuned new.csv --id id --out submission.csv
     """
+    from foldwise.cli.files.dataset import read_new_rows
+    from foldwise.cli.files.formats import Dialect
+    from foldwise.cli.files.writing import to_csv
     from foldwise.cli.source import check_study_output, given
     from foldwise.cli.specs import parse_specs
     from foldwise.cli.workbench import reopen
-    from foldwise.tables.dataset import read_new_rows
-    from foldwise.tables.formats import Dialect
-    from foldwise.tables.writing import to_csv
 
     stored = fw.Study.open(path)
     check_study_output(out, stored, path, file, data, *(spec.file for spec in parse_specs(specs)))

@@ -9,7 +9,7 @@ from foldwise.cli import flags
 from foldwise.cli.console import Answer, command, say
 from foldwise.cli.gate import Gate
 from foldwise.cli.outputs import check_output
-from foldwise.core.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError
 
 
 @command

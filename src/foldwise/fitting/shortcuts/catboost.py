@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from foldwise.core.table import Table
+from foldwise.data.table import Table
 from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model
 from foldwise.fitting.parameters import CATBOOST_SIZES

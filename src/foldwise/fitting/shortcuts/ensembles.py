@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from foldwise.core.predictions import METHODS
-from foldwise.core.table import Table
+from foldwise.data.predictions import METHODS
+from foldwise.data.table import Table
 from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model, name_of
 from foldwise.fitting.shortcuts.protocol import Answers, Ladder, is_exactly

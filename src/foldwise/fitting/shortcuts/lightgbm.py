@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from foldwise.core.rows import Array
-from foldwise.core.table import Table
+from foldwise.data.rows import Array
+from foldwise.data.table import Table
 from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model, attributes
 from foldwise.fitting.shortcuts.protocol import (

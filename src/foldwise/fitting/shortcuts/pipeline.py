@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from sklearn import get_config
 
-from foldwise.core.rows import Rows
-from foldwise.core.table import Table
+from foldwise.data.rows import Rows
+from foldwise.data.table import Table
 from foldwise.fitting.inner_splits import splitting_parts
 from foldwise.fitting.labels import teach_labels
 from foldwise.fitting.models import Model, deep_copy, library_of

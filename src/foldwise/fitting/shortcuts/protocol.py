@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.core.predictions import Predictions
-from foldwise.core.rows import Array
-from foldwise.core.table import Table
+from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Array
+from foldwise.data.table import Table
 from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model, attributes, deep_copy
 from foldwise.fitting.responses import checked, one_thread, respond

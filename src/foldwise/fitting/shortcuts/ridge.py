@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from sklearn.utils import check_array
 
-from foldwise.core.predictions import Predictions
-from foldwise.core.rows import Array
-from foldwise.core.table import take_rows
+from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Array
+from foldwise.data.table import take_rows
 from foldwise.fitting.forms import LINEAR, Form
 from foldwise.fitting.models import Model, deep_copy
 from foldwise.fitting.responses import checked

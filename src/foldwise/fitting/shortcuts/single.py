@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from foldwise.core.predictions import Predictions
+from foldwise.data.predictions import Predictions
 from foldwise.fitting.forms import LINEAR, Form
 from foldwise.fitting.models import Model, attributes, name_of
 from foldwise.fitting.responses import checked

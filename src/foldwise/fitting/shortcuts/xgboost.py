@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from foldwise.core.table import Table
+from foldwise.data.table import Table
 from foldwise.fitting.forms import Form
 from foldwise.fitting.models import Model, attributes, deep_copy
 from foldwise.fitting.shortcuts.protocol import (

@@ -3,16 +3,17 @@
 from collections import OrderedDict
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.predictions import Predictions
-from foldwise.core.record import Record
-from foldwise.core.rows import Array
-from foldwise.core.table import Table
-from foldwise.inference import Design, Evidence, Family
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.predictions import Predictions
+from foldwise.data.record import Record
+from foldwise.data.rows import Array
+from foldwise.data.table import Table
+from foldwise.engine.evaluator import Evaluator
+from foldwise.inference import Evidence, Family
 from foldwise.keys import fingerprint
-from foldwise.scoring import Metric, Scorer, resolve_metric
+from foldwise.metrics import Metric, resolve_metric
 from foldwise.store import Candidate, Store, digest_of
 
 _VIEWS_KEPT = 3
@@ -32,7 +33,9 @@ class Archive:
         stored = store.settings["scoring"]
         if stored["key"] == stored["name"]:
             return cls(record, store, None, resolve_metric(stored["name"], record.rows))
-        return cls(record, store, None, Metric(stored["name"], cast(Any, None), is_named=False))
+        return cls(
+            record, store, None, Metric.without_code(stored["name"], stored.get("traits", {}))
+        )
 
     def predictions(self, candidate: Candidate) -> Predictions:
         check_complete(candidate)
@@ -68,7 +71,11 @@ class Archive:
             for candidate in self.store.candidates().values():
                 with suppress(FoldwiseError):  # Results say so when they come to this candidate.
                     view.evidence(candidate)
-        self.store.settings["scoring"] = {"name": self.metric.name, "key": self.key_of(self.metric)}
+        self.store.settings["scoring"] = {
+            "name": self.metric.name,
+            "key": self.key_of(self.metric),
+            "traits": self.metric.traits(),
+        }
 
     @cached_property
     def table_key(self) -> str:
@@ -84,8 +91,9 @@ class View:
         rows, folds = archive.record.rows, archive.record.folds
         self.metric, self.ignore, self.identity = metric, ignore, identity
         has_code = not archive.lacks_code(metric)
-        self._scorer = Scorer(metric, rows, folds, ignore, archive.table) if has_code else None
-        self.design = Design(rows, folds, ignore, hits_among=metric.hits_among)
+        self.evaluator = Evaluator(metric, rows, folds, ignore, archive.table)
+        self._scorer = self.evaluator if has_code else None
+        self.design = self.evaluator.design
         self._archive = archive
         # The user's own scorer is slow, and absent for a later reader.
         can_store = archive.store.path is not None and (archive.table is not None or not has_code)

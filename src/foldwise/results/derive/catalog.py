@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from foldwise.core.errors import FoldwiseError, unknown
+from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.results.grid import Grid
 from foldwise.store import Candidate, Store
 

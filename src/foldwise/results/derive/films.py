@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError, listing
-from foldwise.core.predictions import Predictions
-from foldwise.core.rows import Array, Rows
-from foldwise.core.table import Table, column_names, take_columns, to_pandas
+from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table, column_names, take_columns, to_pandas
 from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.catalog import Catalog
 from foldwise.results.derive.masks import joint_misses, worst_rows

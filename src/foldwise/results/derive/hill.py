@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from foldwise.core.rows import Array
+from foldwise.data.rows import Array
 
 _PLATEAU_TOLERANCE = 0.005
 """Of the best value's loss. "Not significantly worse" gives a far wider, and worse, plateau."""

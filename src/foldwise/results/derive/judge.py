@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.errors import FoldwiseError, StoreError
-from foldwise.core.predictions import Predictions
+from foldwise.data.errors import FoldwiseError, StoreError
+from foldwise.data.predictions import Predictions
 from foldwise.inference import (
     Estimate,
     Evidence,
@@ -107,7 +107,7 @@ class Judge:
             "n_rows": int(np.count_nonzero(record.folds.times_tested)),
             "margin": self.margin,
             "paired_t": paired_t(ours.scores, theirs.scores),
-            "corrected_t": corrected_t(ours.scores, theirs.scores, record.folds),
+            "corrected_t": corrected_t(ours.scores, theirs.scores, self.view.evaluator.folds),
             "fold_differences": tuple((ours.scores - theirs.scores).tolist()),
             "repeats": record.folds.repeats,
             "dominant_rows": self._dominant_rows(challenger, baseline, joint.difference),
@@ -160,7 +160,7 @@ class Judge:
             return None
         record = self.archive.record
         influences = self.view.measure(a)[1], self.view.measure(b)[1]
-        found = dominant_rows(record.folds, *influences, difference)
+        found = dominant_rows(self.view.evaluator.folds, *influences, difference)
         if found is None:
             return None
         return DominantRows(tuple(record.index[record.positions[found[0]]].tolist()), found[1])

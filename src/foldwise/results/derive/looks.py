@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.folds import Folds
-from foldwise.core.predictions import Predictions
-from foldwise.core.table import Table
-from foldwise.inference import Design, Evidence, contrast, score_interval
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.folds import Folds
+from foldwise.data.predictions import Predictions
+from foldwise.data.table import Table
+from foldwise.engine.evaluator import Evaluator
+from foldwise.inference import Evidence, contrast
+from foldwise.inference.holdout import Observed, holdout_difference, holdout_score_interval
+from foldwise.metrics import resolve_metric
 from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.judge import comparison_of, same_predictions
 from foldwise.results.grid import Grid
 from foldwise.results.look import Curves, Look
-from foldwise.scoring import Scorer, resolve_metric
 from foldwise.store import Candidate
 
 _ALL_LOOKS_MAY_SPEND = 0.05
@@ -33,13 +35,11 @@ class HoldoutJudge:
         self.folds = Folds.from_splits([(train, np.flatnonzero(record.holdout))], len(rows))
         self._metric = self._validation.metric
         self._positive = rows.positive if self._metric.uses_positive else None
-        self._design = Design(
-            rows, self.folds, fitted_once=True, hits_among=self._metric.hits_among
-        )
         try:
             if self._metric.is_named:
                 resolve_metric(self._metric.name, rows)  # The holdout may have a further class.
-            self._scorer = Scorer(self._metric, rows, self.folds, table=table)
+            self._scorer = Evaluator(self._metric, rows, self.folds, table=table, fitted_once=True)
+            self._design = self._scorer.design
         except FoldwiseError as error:
             cause = str(error).split(". ")[0].replace("fold 0", "the holdout")
             raise FoldwiseError(
@@ -49,7 +49,10 @@ class HoldoutJudge:
 
     def alone(self, candidate: Candidate, predictions: Predictions) -> Look:
         evidence = self._evidence(predictions)
-        low, high = score_interval(self._design, evidence)
+        low, high = holdout_score_interval(
+            Observed(self._design, evidence),
+            Observed(self._validation.design, self._validation.evidence(candidate)),
+        )
         perfect = self._metric.perfect
         return Look(
             name=candidate.label,
@@ -84,9 +87,11 @@ class HoldoutJudge:
             "baseline_score": theirs.score,
             "n_rows": look.n_rows,
         }
-        alone = comparison_of(contrast(self._design, ours, theirs), **facts)
-        estimate = contrast(self._design, ours, theirs, alpha)
         view = self._validation
+        held = Observed(self._design, ours - theirs)
+        validated = Observed(view.design, view.evidence(candidate) - view.evidence(baseline))
+        alone = comparison_of(holdout_difference(held, validated), **facts)
+        estimate = holdout_difference(held, validated, alpha)
         validation = contrast(view.design, view.evidence(candidate), view.evidence(baseline))
         return replace(
             look,

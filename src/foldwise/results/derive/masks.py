@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.errors import FoldwiseError, StoreError
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError, StoreError
+from foldwise.data.rows import Array
+from foldwise.metrics import row_misses
 from foldwise.results.derive.archive import Archive
-from foldwise.scoring import row_misses
 from foldwise.store import Candidate, digest_of
 
 Ignore = float | Array | None

@@ -3,23 +3,23 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.inference import Design, still_in_race
+from foldwise.data.errors import FoldwiseError
+from foldwise.engine.evaluator import Evaluator
+from foldwise.inference import still_in_race
 from foldwise.results.derive.archive import Archive, View
 from foldwise.results.grid import Grid
-from foldwise.scoring import Scorer
 
 
 def clearly_out(archive: Archive, view: View, keys: Iterable[str], repeat: int) -> set[str]:
     """Of the keys, those that the first repeats rule out. One that has no score stays in."""
     rows, all_folds = archive.record.rows, archive.record.folds
     folds = all_folds.first_repeats(repeat)
-    scorer = Scorer(view.metric, rows, folds, view.ignore, archive.table)
-    design, evidence = Design(rows, folds, view.ignore), {}
+    evaluator = Evaluator(view.metric, rows, folds, view.ignore, archive.table)
+    design, evidence = evaluator.design, {}
     for key in keys:
         with suppress(FoldwiseError):
             predictions = archive.store.predictions(key, len(folds))
-            evidence[key] = design.evidence(*scorer.scores_and_influence(predictions))
+            evidence[key] = evaluator.evidence(predictions)
     if len(evidence) < 2:
         return set()
     stays = still_in_race(design, list(evidence.values()), repeat, all_folds.repeats)

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.rows import Array
 from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.masks import check_share, joint_misses, worst_rows
 from foldwise.results.outliers import Outliers, Predictability

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.errors import FoldwiseError, unknown
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.data.rows import Array
 from foldwise.results.derive.archive import Archive, check_complete
 from foldwise.results.derive.catalog import Catalog
 from foldwise.results.derive.films import film_of

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core.errors import FoldwiseError, listing
-from foldwise.core.rows import Array
+from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.rows import Array
 
 
 def index_of(*tables: Any) -> pd.Index | None:

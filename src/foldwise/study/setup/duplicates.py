@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.core.errors import notice
-from foldwise.core.rows import Rows
-from foldwise.core.table import Table, column_names, take_columns, take_rows, to_pandas
+from foldwise.data.errors import notice
+from foldwise.data.rows import Rows
+from foldwise.data.table import Table, column_names, take_columns, take_rows, to_pandas
 
 _MANY = 0.05
 _AT_LEAST = 10

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core import limits
-from foldwise.core.errors import FoldwiseError
-from foldwise.core.folds import Folds
-from foldwise.core.record import Plan, Record
-from foldwise.core.rows import Array, Rows
-from foldwise.core.splitting import draw_folds, draw_holdout
-from foldwise.core.table import Table
-from foldwise.core.text import without_addresses
+from foldwise.data import limits
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.folds import Folds
+from foldwise.data.record import Plan, Record
+from foldwise.data.rows import Array, Rows
+from foldwise.data.splitting import draw_folds, draw_holdout
+from foldwise.data.table import Table
+from foldwise.data.text import without_addresses
 from foldwise.study.setup.columns import Columns, index_of
 from foldwise.study.setup.target import read_target
 from foldwise.study.setup.user_folds import check_size, is_splitter, read_folds
@@ -46,7 +46,7 @@ def new_record(
         groups=None if groups is None else columns.groups(groups),
         time=None if time is None else columns.time(time),
         weights=None if sample_weight is None else columns.weights(sample_weight),
-        is_series=isinstance(y, pd.Series),
+        given=y.copy() if isinstance(y, pd.Series) else np.array(y).reshape(-1),
     )
     if share:
         # Folds that test new groups call for a holdout of new groups, whatever the times.

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from foldwise.core.errors import FoldwiseError, StoreError
-from foldwise.core.table import Table, take_rows
+from foldwise.data.errors import FoldwiseError, StoreError
+from foldwise.data.table import Table, take_rows
+from foldwise.engine.evaluator import Evaluator
+from foldwise.metrics import resolve_metric
 from foldwise.results.derive.archive import Archive
-from foldwise.scoring import Scorer, resolve_metric
 from foldwise.store import Store
 from foldwise.study.inputs import notice_lost_columns
 from foldwise.study.setup.duplicates import notice_duplicates
@@ -23,7 +24,9 @@ def make_archive(X: Table, y: Any, path: Path | None, random_state: Any, **desig
     draw = partial(new_record, X, y, seed=_seed(random_state, path), **design)
     record = draw()
     metric = resolve_metric(design["scoring"], record.rows)
-    Scorer(metric, record.rows, record.folds)  # Refuses folds that are too small.
+    Evaluator(
+        metric, record.rows, record.folds, table=take_rows(X, record.positions)
+    )  # Refuses folds that are too small.
     store = Store(path)
     with store.transaction():
         record = adopt(store, record, draw)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.core.errors import StoreError, notice
-from foldwise.core.folds import Folds
-from foldwise.core.record import Record
-from foldwise.core.rows import Array, Rows
+from foldwise.data.errors import StoreError, notice
+from foldwise.data.folds import Folds
+from foldwise.data.record import Record
+from foldwise.data.rows import Array, Rows
 from foldwise.store import Store
 
 

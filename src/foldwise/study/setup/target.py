@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core import limits
-from foldwise.core.errors import FoldwiseError, listing, unknown
-from foldwise.core.rows import Array, Rows
-from foldwise.scoring import task_of_scoring
+from foldwise.data import limits
+from foldwise.data.errors import FoldwiseError, listing, unknown
+from foldwise.data.rows import Array, Rows
+from foldwise.metrics import task_of_scoring
 from foldwise.study.setup.columns import Columns, is_numeric
 
 _TASKS = ("regression", "classification")

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
-from foldwise.core import limits
-from foldwise.core.errors import FoldwiseError, notice
-from foldwise.core.folds import Folds, Split
-from foldwise.core.rows import Array, Rows
-from foldwise.core.table import Table, take_rows
+from foldwise.data import limits
+from foldwise.data.errors import FoldwiseError, notice
+from foldwise.data.folds import Folds, Split
+from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table, take_rows
 
 
 def is_splitter(cv: Any) -> bool:

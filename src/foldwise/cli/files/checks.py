@@ -1,0 +1,91 @@
+"""Signs that a column or a row is not what it is taken for."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from foldwise.cli.files.dates import meant_as_dates
+from foldwise.cli.files.numbers import meant_as_numbers
+from foldwise.data.errors import FoldwiseError, listing, notice
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed)$|^id[\W_])|[a-z](Id|ID)$")
+_LEAST_ROWS = 10
+_SAMPLE_ROWS = 20_000
+_COPY_CORRELATION = 0.999
+
+
+def looks_like_id(cells: pd.Series) -> bool:
+    """Different in every row, and named like an id, counting up, or a code such as A17."""
+    if not cells.iloc[:100].is_unique or not cells.is_unique:
+        return False
+    if _ID_NAME.search(str(cells.name)):
+        return True
+    if len(cells) < _LEAST_ROWS:
+        return False
+    texts = cells.astype(str).str.strip()
+    if texts.str.fullmatch(r"[0-9]{1,18}").all():
+        numbers = texts.astype("int64")
+        return numbers.is_monotonic_increasing or numbers.max() - numbers.min() < len(numbers)
+    sample = texts.iloc[:100].tolist()
+    return not meant_as_numbers(sample) and not meant_as_dates(sample)
+
+
+def copies_target(column: pd.Series, target: pd.Series) -> bool:
+    """Whether the column ranks the rows as the target does, or spells its classes another way."""
+    column, target = (each.iloc[:: len(each) // _SAMPLE_ROWS + 1] for each in (column, target))
+    known = column.notna().to_numpy()
+    values, targets = column.to_numpy()[known], target.to_numpy()[known]
+    (codes, distinct), (classes, labels) = pd.factorize(values), pd.factorize(targets)
+    if (
+        len(values) < _LEAST_ROWS
+        or min(len(labels), len(distinct)) < 2
+        or len(labels) > 20 * len(distinct)
+    ):
+        return False
+    if values.dtype.kind in "if" and targets.dtype.kind in "if":
+        ranks = [pd.Series(each).rank() for each in (values, targets)]
+        if abs(np.corrcoef(*ranks)[0, 1]) > _COPY_CORRELATION:
+            return True
+    one_class_each = len(pd.unique(codes * len(labels) + classes)) == len(distinct)
+    return one_class_each and 2 * len(distinct) <= len(values)
+
+
+def spelled_twice(labels: pd.Series) -> list[str]:
+    """Two values that differ only in letter case or a final period, if there are any."""
+    seen: dict[str, str] = {}
+    for label in labels.dropna().unique():
+        first = seen.setdefault(label.casefold().rstrip("."), label)
+        if first != label and len(label) > 1:
+            return [first, label]
+    return []
+
+
+def check_labels(target: pd.Series) -> None:
+    if pair := spelled_twice(target):
+        raise FoldwiseError(
+            f"The target has both {pair[0]!r} and {pair[1]!r} (line "
+            f"{(target == pair[1]).idxmax()}). Spell each class in one way; or, if these are "
+            f"two classes, use --text {target.name!r}."
+        )
+
+
+def check_no_total(target: pd.Series) -> None:
+    rest, last = target.iloc[:-1], target.iloc[-1]
+    stands_out = len(rest) >= _LEAST_ROWS and abs(last) > rest.abs().max()
+    if stands_out and np.isclose(last, rest.sum(), rtol=1e-4, atol=0):
+        raise FoldwiseError(
+            f"Line {target.index[-1]} looks like a row of totals: its {target.name!r} is the sum "
+            "of all those above. Delete that line."
+        )
+
+
+def notice_unseen(new: pd.DataFrame, training: pd.DataFrame) -> None:
+    """Many unseen categories betray another spelling or encoding."""
+    texts = [name for name in new if new[name].dtype.kind == "O"]
+    unseen = pd.DataFrame({n: new[n].notna() & ~new[n].isin(training[n]) for n in texts})
+    if rows := unseen.any(axis=1).sum():
+        notice(
+            f"{rows:,} of {len(new):,} rows have a category that the training file lacks, in "
+            f"{listing(name for name in texts if unseen[name].any())}."
+        )

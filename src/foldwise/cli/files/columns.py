@@ -1,0 +1,142 @@
+"""What a column holds: numbers, dates or text. A cell that does not fit stops the reading."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from foldwise.cli.files.cells import tidy
+from foldwise.cli.files.dates import day_comes_first, meant_as_dates, parse_dates
+from foldwise.cli.files.formats import Dialect, cell_text
+from foldwise.cli.files.numbers import (
+    check_points_are_decimal,
+    meant_as_numbers,
+    number_remedy,
+    parse_numbers,
+)
+from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.rows import Array
+
+_MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null"})
+_TRUTHS = {"true": "True", "false": "False"}
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How a column is read, so that new rows can be read in the same way."""
+
+    name: Literal["number", "date", "text"]
+    day_first: bool | None = None
+    verbatim: bool = False
+    """For text: "NA" and its like are values, and only an empty cell or --na is missing."""
+
+
+NUMBER = Kind("number")
+VERBATIM = Kind("text", verbatim=True)
+
+
+def read_columns(
+    cells: pd.DataFrame, dialect: Dialect, known: Mapping[str, Kind]
+) -> tuple[pd.DataFrame, dict[str, Kind]]:
+    """Typed columns and their kinds; those in `known` must be of the kind given."""
+    values, kinds, problems = {}, {}, {}
+    for name, column in cells.items():
+        try:
+            values[name], kinds[name] = _read(column, dialect, known.get(name))
+        except FoldwiseError as error:
+            problems[name] = error
+    if problems:
+        first, *others = problems
+        message = f"Column {first!r} {problems[first]}"
+        if first not in known:
+            message += f" To take the column as categories, use --text {first!r}."
+        if others:
+            message += f" Also look at {listing(others)}."
+        raise FoldwiseError(message)
+    return pd.DataFrame(values, index=cells.index), kinds
+
+
+def _read(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, Kind]:
+    numbers = _plain_numbers(column, dialect) if kind in (None, NUMBER) else None
+    if numbers is None:
+        values, found = _parse(column, dialect, kind)
+        if found != NUMBER:
+            return values, found
+        numbers = values
+    if kind is None and dialect.decimal is None and column.dtype.kind == "O":
+        check_points_are_decimal(column.to_numpy()[~np.isnan(numbers)])
+    return _finish_numbers(numbers, column.index, dialect), NUMBER
+
+
+def _plain_numbers(column: pd.Series, dialect: Dialect) -> Array | None:
+    """A quick way for the usual case: numbers as Python writes them."""
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    cells = column.to_numpy()
+    if dialect.point != "." or "_" in "".join(cells):  # float() takes 1_2 for 12.
+        return None
+    try:
+        return np.where(cells == "", "nan", cells).astype(float)
+    except ValueError:
+        return None
+
+
+def _parse(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, Kind]:
+    codes, texts = _distinct(column, dialect, kind)
+    kind = kind or _infer(texts)
+    if kind.name == "text":
+        if all(text.lower() in _TRUTHS for text in texts):  # A spreadsheet saves True as TRUE.
+            texts = [_TRUTHS[text.lower()] for text in texts]
+        return np.array([*texts, np.nan], dtype=object)[codes], kind
+
+    if kind.name == "date":
+        default = kind.day_first if dialect.day_first is None else dialect.day_first
+        kind = Kind("date", day_comes_first(texts, default))
+        parsed = np.append(parse_dates(texts, kind.day_first), np.datetime64("NaT"))
+    else:
+        parsed = np.append(parse_numbers(texts, dialect), np.nan)
+    for code in np.flatnonzero(pd.isna(parsed[:-1])):
+        if texts[code] != "None":
+            raise _misfit(texts[code], column.index[codes == code][0], kind)
+    return parsed[codes], kind
+
+
+def _distinct(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, list[str]]:
+    """Each different text once, so that it is parsed once, and a code a row; -1 if missing."""
+    missing = {"", *map(tidy, dialect.na), *(() if kind and kind.verbatim else _MISSING)}
+    codes, written = pd.factorize(column.to_numpy(dtype=object))
+    tidied = (tidy(cell_text(cell, dialect.point)) for cell in written)
+    texts = [None if text in missing else text for text in tidied]
+    merged, distinct = pd.factorize(np.array([*texts, None], dtype=object))
+    return merged[codes], list(distinct)
+
+
+def _infer(texts: list[str]) -> Kind:
+    sample = texts[:: len(texts) // 2000 + 1]
+    if meant_as_dates(sample):
+        return Kind("date")
+    return NUMBER if meant_as_numbers(sample) or not texts else Kind("text")
+
+
+def _misfit(text: str, line: int, kind: Kind) -> FoldwiseError:
+    remedy = (
+        number_remedy(text)
+        if kind.name == "number"
+        else f"Write all its dates in one way, or use --na {text!r} if this marks a missing value."
+    )
+    return FoldwiseError(f"holds {kind.name}s, but line {line} has {text[:60]!r}. {remedy}")
+
+
+def _finish_numbers(numbers: Array, lines: pd.Index, dialect: Dialect) -> Array:
+    # A marker such as -200 also stands in files as -200.0.
+    numbers = np.where(np.isin(numbers, parse_numbers(dialect.na, dialect)), np.nan, numbers)
+    infinite = np.flatnonzero(np.isinf(numbers))
+    if len(infinite):
+        raise FoldwiseError(
+            f"has an infinite number on line {lines[infinite[0]]}. To take it as missing, use "
+            f"--na={numbers[infinite[0]]}."
+        )
+    is_whole = np.all((numbers == np.round(numbers)) & (np.abs(numbers) <= 2**53))
+    return numbers.astype(np.int64) if is_whole else numbers

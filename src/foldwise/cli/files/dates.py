@@ -1,0 +1,60 @@
+"""Dates in text. Whether the day or the month comes first is never guessed."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.rows import Array
+
+_CLOCK = r"(?:,?[ T]\d{1,2}:\d\d.{0,24})?"
+_FIELD = r"(0?[1-9]|[12]\d|3[01])"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_YEAR_LAST = re.compile(rf"{_FIELD}[-/.]{_FIELD}[-/.]{_YEAR}{_CLOCK}")
+_PLAIN = re.compile(
+    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
+    rf"|\d\d?[- ]{_MONTH},?[- ]{_YEAR}|{_MONTH} \d\d?,? \d{{4}}){_CLOCK}",
+    re.IGNORECASE,
+)
+
+
+def _is_date(text: str) -> bool:
+    return bool(_PLAIN.fullmatch(text) or _YEAR_LAST.fullmatch(text))
+
+
+def meant_as_dates(texts: Sequence[str]) -> bool:
+    return 2 * sum(map(_is_date, texts)) > len(texts)
+
+
+def day_comes_first(texts: Sequence[str], default: bool | None) -> bool | None:
+    """The order that these dates show, else the default; None where it makes no difference."""
+    pairs = [(int(m[1]), int(m[2]), m[0]) for m in map(_YEAR_LAST.fullmatch, texts) if m]
+    if any(first > 12 for first, _, _ in pairs):
+        return True
+    if any(second > 12 for _, second, _ in pairs):
+        return False
+    open_case = next((text for first, second, text in pairs if first != second), None)
+    if open_case and default is None:
+        raise FoldwiseError(
+            f"has dates such as {open_case!r}, which can be read in two ways. Use --day-first "
+            "or --month-first."
+        )
+    return default
+
+
+def parse_dates(texts: Sequence[str], day_first: bool | None) -> Array:
+    """Dates, in UTC where they have an offset; NaT for each text that is none in this order."""
+
+    def unambiguous(text: str) -> str | None:
+        match = _YEAR_LAST.fullmatch(text)
+        if match is None:
+            return text if _is_date(text) else None
+        day, month = (match[1], match[2]) if day_first else (match[2], match[1])
+        # pandas would swap a month of 13 with the day, for that one date.
+        return f"{month}/{day}/{text[match.end(2) + 1 :]}" if int(month) <= 12 else None
+
+    known = pd.Index([unambiguous(text) for text in texts], dtype=object)
+    dates = pd.to_datetime(known, format="mixed", utc=True, errors="coerce")
+    return dates.tz_localize(None).as_unit("us").to_numpy()

@@ -1,0 +1,78 @@
+"""Numbers in text, and text that was meant as numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from foldwise.cli.files.formats import Dialect
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.rows import Array
+
+_DIGITS = r"(?:\d{1,3}(?:[,.'\u2019 ]\d{2,3})*[,.'\u2019 ]\d{3}|\d+)(?:[.,]\d+)?|[.,]\d+"
+_ANY_STYLE = re.compile(rf"[-+\u2212]?(?:{_DIGITS})(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_SIGNS = r"(?:[-+\u2212\u2013(<>~'$\u00a2-\u00a5\u20a0-\u20c0 ]|R\$|USD|EUR|GBP|CHF)*"
+_DRESSED = re.compile(rf"{_SIGNS}{_ANY_STYLE.pattern}[-) ]*(?P<unit>(?:\D{{1,12}}[23]?)?)")
+
+
+def is_number(text: str) -> bool:
+    """Whether this is a number under some choice of decimal and thousands marks."""
+    return _ANY_STYLE.fullmatch(text.strip()) is not None
+
+
+def parse_numbers(texts: Sequence[str], dialect: Dialect) -> Array:
+    """Floats, with NaN for each text that is no number in this dialect."""
+    point = re.escape(dialect.point)
+    whole = r"\d+"
+    if dialect.thousands:
+        whole += rf"|[1-9]\d{{0,2}}(?:{re.escape(dialect.thousands)}\d{{3}})+"
+    valid = re.compile(
+        rf"[-+\u2212]?(?:(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf(?:inity)?)",
+        re.IGNORECASE,
+    )
+    plain = str.maketrans({dialect.point: ".", dialect.thousands or "_": None, "\u2212": "-"})
+    return np.array(
+        [float(text.translate(plain)) if valid.fullmatch(text) else np.nan for text in texts]
+    )
+
+
+def meant_as_numbers(texts: Sequence[str]) -> bool:
+    """Whether most of these distinct texts are numbers, bare or with one unit such as kg or %."""
+    units = Counter(match["unit"] for match in map(_DRESSED.fullmatch, texts) if match)
+    bare = units.pop("", 0)
+    return 2 * (bare + max(units.values(), default=0)) > len(texts)
+
+
+def check_points_are_decimal(texts: Array) -> None:
+    """950 beside 1.200 and 12.345 is how half of Europe writes whole numbers."""
+    if all(_THOUSANDS.fullmatch(text.strip()) for text in texts if "." in text):
+        pointed = [text.strip() for text in texts if "." in text]
+        bare = [len(text.strip().lstrip("-0")) for text in texts if "." not in text]
+        padded = any(text.endswith("0") for text in pointed)
+        if pointed and max(bare, default=0) in ((1, 2, 3) if padded else (3,)):
+            raise FoldwiseError(
+                f"has numbers such as {pointed[0]!r}, whose point may mark thousands. Use "
+                "--decimal ',' --thousands '.' if it does, and --decimal '.' if not."
+            )
+
+
+def number_remedy(text: str) -> str:
+    """What would make a number, or a missing value, of this text."""
+    if is_number(text):
+        marks = [(point, mark) for point in ".," for mark in (None, *",.' ") if mark != point]
+        flags = [
+            f"--decimal {point!r}" + (f" --thousands {mark!r}" if mark else "")
+            for point, mark in marks
+            if (mark is None or mark in text)
+            and not np.isnan(parse_numbers([text], Dialect(decimal=point, thousands=mark))[0])
+        ]
+        if flags:
+            return f"To read it as a number, use {' or '.join(flags)}."
+    if _DRESSED.fullmatch(text):
+        return "Save the column as plain numbers, with no unit, currency or brackets."
+    return (
+        f"If it marks a missing value, use --na {text!r}; if the line is no row of data "
+        "(units, a total), delete it."
+    )

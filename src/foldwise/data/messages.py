@@ -1,0 +1,69 @@
+"""Sentences whose remedies each front end words in its own way."""
+
+from collections.abc import Mapping
+from typing import Any
+
+PYTHON_TERMS = {
+    "a_holdout": "Study(..., holdout=0.2)",
+    "add": "study.add(name, model)",
+    "all_values": "values='all'",
+    "as_classification": "task='classification'",
+    "as_regression": "task='regression'",
+    "best_value": "values='best'",
+    "cv": "cv=",
+    "fewer_folds": "a smaller cv",
+    "fraction": "fraction=",
+    "groups": "groups=",
+    "holdout": "holdout=",
+    "ignore": "ignore=",
+    "keep": "study.keep",
+    "list_outliers": "study.outliers()",
+    "margin": "margin=",
+    "n_jobs": "n_jobs=",
+    "no_holdout": "holdout=None",
+    "path": "path=",
+    "positive": "positive=",
+    "random_state": "random_state=",
+    "remove": "study.remove(name)",
+    "repeats": "repeats=",
+    "sample_weight": "sample_weight",
+    "scoring": "scoring=",
+    "task": "task=",
+    "threshold": "threshold=",
+    "time": "time=",
+    "use_scoring": "scoring={metric!r}",
+    "get_probabilities": "Wrap it in CalibratedClassifierCV, or use scoring='accuracy'",
+}
+"""How Python spells each code. `cli/terms.py` has the command line's spelling of the same codes."""
+
+
+class Message(str):
+    """Text for Python users that keeps its template and fields, so that it can be reworded."""
+
+    template: str
+    fields: Mapping[str, Any]
+
+
+def message(template: str, /, **fields: Any) -> Message:
+    """Fill in a `str.format` template. A placeholder that is not a field is a code of the terms.
+
+    Users' text goes into the fields, never into the template.
+    """
+    text = Message(_fill(template, fields, PYTHON_TERMS))
+    text.template, text.fields = template, fields
+    return text
+
+
+def reword(text: Any, terms: Mapping[str, str]) -> Any:
+    """A message, or an error's, in another front end's terms. Anything else stays as it is."""
+    if isinstance(text, BaseException):
+        return reword(text.args[0], terms) if len(text.args) == 1 else str(text)
+    return _fill(text.template, text.fields, terms) if isinstance(text, Message) else text
+
+
+def _fill(template: str, fields: Mapping[str, Any], terms: Mapping[str, str]) -> str:
+    class Lookup(dict[str, Any]):
+        def __missing__(self, code: str) -> str:
+            return terms[code].format_map(self)
+
+    return template.format_map(Lookup({name: reword(v, terms) for name, v in fields.items()}))

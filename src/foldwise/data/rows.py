@@ -1,0 +1,54 @@
+"""What a study knows of each row, apart from its features."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The target and its companions, one entry a row."""
+
+    target: Array
+    """Floats for regression; for classes, positions in `classes`."""
+    classes: Array | None = None
+    """The user's labels, sorted; None for regression."""
+    positive: Any = None
+    """The label that binary metrics treat as positive; None unless there are two classes."""
+    groups: Array | None = None
+    """Whole numbers that name each row's group."""
+    time: Array | None = None
+    """Numbers or `datetime64`, in the rows' order, which need not be sorted."""
+    weights: Array | None = None
+    given: Any = None
+    """The target in the user's own type, dtype and index: a pandas Series or a NumPy array.
+
+    Their models and scorers may rely on those. None in a study that was opened without its data.
+    """
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    @property
+    def labels(self) -> Array:
+        """The target as the user gave it."""
+        return self.target if self.classes is None else self.classes[self.target]
+
+    def take(self, positions: Array) -> Self:
+        """Those rows alone, with the same classes."""
+        columns = {name: getattr(self, name) for name in ("target", "groups", "time", "weights")}
+        kept = {name: values[positions] for name, values in columns.items() if values is not None}
+        if self.given is not None:
+            kept["given"] = self.given.take(positions)
+        return replace(self, **kept)
+
+    def without_absent_classes(self) -> Self:
+        """The same rows, with only the classes that occur in them."""
+        if self.classes is None:
+            return self
+        present, target = np.unique(self.target, return_inverse=True)
+        return replace(self, target=target, classes=self.classes[present])

@@ -1,0 +1,1 @@
+"""What a study holds, getting it fitted, and scoring it."""

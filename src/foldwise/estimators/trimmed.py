@@ -1,0 +1,233 @@
+"""An estimator that leaves its own outliers out of training."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
+from sklearn.utils import (
+    ClassifierTags,
+    RegressorTags,
+    Tags,
+    assert_all_finite,
+    check_random_state,
+    get_tags,
+)
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.folds import Split
+from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table, as_table, take_rows
+from foldwise.fitting.models import Model, copy_model, last_step, name_of, task_of_model
+from foldwise.fitting.recipe import cut_params
+from foldwise.fitting.responses import respond
+from foldwise.fitting.settings import prepared
+from foldwise.fitting.training import Coding, Sample, train
+
+Fit = Callable[[Array], tuple[Model, Coding | None]]
+
+
+def _classifies(trimmed: "Trimmed") -> bool:
+    task = task_of_model(trimmed.model)
+    return task == "classification" if task else hasattr(trimmed.model, "predict_proba")
+
+
+class Trimmed(MetaEstimatorMixin, BaseEstimator):
+    """Fit `model` without the training rows that it misses worst, out of fold.
+
+    Dropping one-sided outliers moves the mean, so a regressor adds back its mean residual over
+    all training rows. A classifier needs `predict_proba`. It drops the same share of each
+    class, and mixes that share of the classes' frequencies back into its probabilities, which
+    would otherwise be too sure.
+
+    Parameters
+    ----------
+    model : any object with `fit` and `predict`.
+    fraction : the most to drop, as a share of the rows (or of their weight) from 0 to 0.5.
+        Rows that are missed equally stay or go together. 0 gives the plain model.
+    cv : the inner folds: a number, a splitter, or `(train, test)` pairs.
+    random_state : shuffles the inner folds, and seeds a `model` that has no seed.
+
+    Attributes
+    ----------
+    model_ : the model fitted on the rows that were kept.
+    outliers_ : True for each training row that was dropped.
+    offset_ : what a regressor adds to the predictions of `model_`.
+    """
+
+    def __init__(self, model: Model, fraction: float = 0.02, cv: Any = 5, random_state: Any = 0):
+        self.model = model
+        self.fraction = fraction
+        self.cv = cv
+        self.random_state = random_state
+
+    def fit(
+        self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None, **fit_params: Any
+    ) -> Self:
+        """Weights and `fit_params` go on to the model; no group spans two inner folds."""
+        self._check_parameters()
+        X = as_table(X)
+        validate_data(self, X, y, skip_check_array=True)
+        rows = _rows(X.shape[0], y, sample_weight, groups, _classifies(self))
+        seed = self.random_state
+        if not isinstance(seed, int):
+            seed = int(check_random_state(seed).randint(2**31))
+        template = prepared(copy_model(self.model), seed, one_thread=False)
+
+        def fit_on(positions: Array) -> tuple[Model, Coding | None]:
+            params = cut_params(fit_params, positions, len(rows))
+            sample = Sample(take_rows(X, positions), rows.take(positions), seed, params)
+            return train(template, sample)
+
+        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        self.outliers_ = np.zeros(len(rows), dtype=bool)
+        if weights[weights > 0].min() <= self.fraction * weights.sum() + 1e-12 * weights.max():
+            losses = _losses(fit_on, X, rows, _splits(self.cv, X, rows, seed))
+            self.outliers_ = _worst(losses, rows, weights, self.fraction)
+        self.model_, self._coding = fit_on(np.flatnonzero(~self.outliers_))
+        self.offset_ = 0.0
+        if rows.classes is not None:
+            self.classes_ = rows.classes
+            dropped = np.bincount(rows.target, weights * self.outliers_)
+            self._dropped_shares = dropped / weights.sum()
+        elif self.fraction > 0:
+            fitted = respond(self.model_, None, take_rows(X, np.arange(len(rows)))).predict
+            self.offset_ = float(np.average(rows.target - fitted, weights=weights))
+        return self
+
+    def predict(self, X: Table) -> Array:
+        answer = self._respond(X)
+        if self._coding is None:
+            return answer.predict + self.offset_
+        return self.classes_[answer.predict]
+
+    @available_if(_classifies)
+    def predict_proba(self, X: Table) -> Any:
+        return self._respond(X).proba
+
+    def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
+        """R², or accuracy for a classifier."""
+        metric = accuracy_score if _classifies(self) else r2_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
+
+    def _respond(self, X: Table) -> Predictions:
+        check_is_fitted(self, "model_")
+        X = as_table(X)
+        if len(X.shape) == 2:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        answer = respond(self.model_, self._coding, X)
+        if answer.proba is None or not self.outliers_.any():
+            return answer
+        proba = answer.proba * (1 - self._dropped_shares.sum()) + self._dropped_shares
+        proba /= proba.sum(axis=1, keepdims=True)
+        return Predictions(proba.argmax(axis=1), proba)
+
+    def _check_parameters(self) -> None:
+        fraction: Any = self.fraction
+        if not isinstance(fraction, Real) or not 0 <= float(fraction) <= 0.5:
+            raise FoldwiseError(
+                f"fraction is the share of rows to drop, from 0 to 0.5, not {fraction!r}. "
+                "For 2%, give 0.02."
+            )
+        needed = ("fit", "predict", "predict_proba") if _classifies(self) else ("fit", "predict")
+        for method in needed:
+            if not hasattr(self.model, method):
+                raise FoldwiseError(
+                    f"Trimmed needs a model with {method}, which {name_of(self.model)} lacks. "
+                    "A classifier gains probabilities inside CalibratedClassifierCV."
+                )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        if _classifies(self):
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        else:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        if isinstance(last_step(self.model), BaseEstimator):
+            # A precomputed kernel's columns would have to be dropped with its rows.
+            tags.input_tags = replace(get_tags(self.model).input_tags, pairwise=False)
+        return tags
+
+
+def _rows(n_rows: int, y: Any, weights: Any, groups: Any, classify: bool) -> Rows:
+    y = column_or_1d(y, dtype=None if classify else np.float64, warn=True)
+    assert_all_finite(y, input_name="y")
+    if weights is not None:
+        weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
+        if weights.min() < 0 or not weights.any():
+            raise FoldwiseError("sample_weight must be at least zero, and not all zero.")
+    if groups is not None:
+        groups = np.unique(column_or_1d(groups), return_inverse=True)[1]
+    for name, values in {"y": y, "sample_weight": weights, "groups": groups}.items():
+        if values is not None and (values.shape != (n_rows,) or not n_rows):
+            raise FoldwiseError(
+                f"X has {n_rows:,} rows and {name} has shape {values.shape}. Give one value a "
+                "row, and at least one row."
+            )
+    if not classify:
+        return Rows(y, groups=groups, weights=weights)
+    check_classification_targets(y)
+    classes, target = np.unique(y, return_inverse=True)
+    return Rows(target, classes, groups=groups, weights=weights)
+
+
+def _splits(cv: Any, X: Table, rows: Rows, seed: int) -> list[Split]:
+    if not isinstance(cv, Integral):
+        return list(check_cv(cv).split(X, rows.target, rows.groups))
+    classify = rows.classes is not None
+    most = min(int(cv), np.bincount(rows.target).max() if classify else len(rows))
+    if rows.groups is None:
+        kind = StratifiedKFold if classify else KFold
+    else:
+        kind = StratifiedGroupKFold if classify else GroupKFold
+        most = min(most, rows.groups.max() + 1)
+    if most < 2:
+        raise FoldwiseError(
+            "Trimmed finds outliers on inner folds, so it needs cv of 2 or more, and at least "
+            "two rows of a class and two groups."
+        )
+    return list(kind(most, shuffle=True, random_state=seed).split(X, rows.target, rows.groups))
+
+
+def _losses(fit_on: Fit, X: Table, rows: Rows, splits: list[Split]) -> Array:
+    """How far each row is missed out of fold; 0 for one that no fold tests."""
+    totals, counts = np.zeros(len(rows)), np.zeros(len(rows))
+    for kept, tested in splits:
+        model, coding = fit_on(np.asarray(kept))
+        answer, truth = respond(model, coding, take_rows(X, tested)), rows.target[tested]
+        if answer.proba is None:
+            totals[tested] += np.abs(truth - answer.predict)
+        else:
+            totals[tested] += 1 - answer.proba[np.arange(len(truth)), truth]
+        counts[tested] += 1
+    losses = totals / np.maximum(counts, 1)
+    # What is missed only by rounding is no outlier.
+    return np.where(losses > 1e-13 * np.abs(rows.target).max(), losses, 0)
+
+
+def _worst(losses: Array, rows: Rows, weights: Array, fraction: float) -> Array:
+    """The rows above a weighted quantile of their class's losses, so no class is ever emptied."""
+    strata = np.zeros(len(rows)) if rows.classes is None else rows.target
+    worst = np.zeros(len(rows), dtype=bool)
+    for stratum in np.unique(strata[weights > 0]):
+        members = strata == stratum
+        # Rounding must neither miss a whole number of rows nor part equal ones.
+        level = 1 - fraction - 1e-12
+        limit = np.quantile(losses[members], level, weights=weights[members], method="inverted_cdf")
+        worst[members] = losses[members] > limit * (1 + 1e-9)
+    return worst

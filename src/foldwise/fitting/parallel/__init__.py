@@ -1,0 +1,1 @@
+"""Running tasks in this thread, in threads, in processes or on a cluster."""

@@ -1,0 +1,134 @@
+"""Sending work to another process, and doing it there."""
+
+import hashlib
+import pickle
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from time import perf_counter
+from types import ModuleType
+from typing import IO, Any, NamedTuple
+
+import cloudpickle
+
+from foldwise.data.threads import limit_threads
+from foldwise.fitting.plan import Task
+from foldwise.fitting.work import Outcome
+from foldwise.keys import release
+
+_LRU_CACHE = type(lru_cache(len))
+_PACKING = threading.Lock()
+_UNPACKING = threading.Lock()
+_unpacked: dict[str, tuple[str, Any]] = {}
+_heard = threading.local()
+
+
+class UnsendableError(Exception):
+    """The work cannot be pickled here, or unpickled there."""
+
+
+class Report(NamedTuple):
+    outcomes: list[Outcome]
+    seconds: float
+    warned: Sequence[tuple[Any, ...]] = ()
+    """The arguments of `warnings.warn_explicit` for each warning."""
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """Where a worker can fetch something large, which it then keeps."""
+
+    kind: str
+    digest: str
+    fetch: Callable[[], IO[bytes]]
+
+    def open(self) -> Any:
+        with _UNPACKING:
+            if self.kind not in _unpacked or _unpacked[self.kind][0] != self.digest:
+                _unpacked.pop(self.kind, None)
+                try:
+                    with self.fetch() as file:
+                        _unpacked[self.kind] = self.digest, pickle.load(file)
+                except MemoryError:
+                    raise
+                except Exception as error:
+                    raise UnsendableError(f"{type(error).__name__}: {error}") from error
+            return _unpacked[self.kind][1]
+
+
+def pack(value: object, file: Any) -> str:
+    """Pickle into a file, and return its digest.
+
+    The user's code goes as it is in memory, since a worker's import of it may differ.
+    """
+    with _PACKING:
+        already = cloudpickle.list_registry_pickle_by_value()
+        modules = [module for module in users_modules() if module.__name__ not in already]
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            _Pickler(file).dump(value)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise UnsendableError(f"{type(error).__name__}: {error}") from error
+        finally:
+            for module in modules:
+                cloudpickle.unregister_pickle_by_value(module)
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def users_modules() -> list[ModuleType]:
+    packages = {name.partition(".")[0] for name in list(sys.modules)} - {"__main__", "foldwise"}
+    own = {package for package in packages if release(package) is None}
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] in own
+        and isinstance(module, ModuleType)
+        and vars(module).get("__name__") == name
+        and str(vars(module).get("__file__")).endswith(".py")
+        and release(name) is None
+    ]
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is _LRU_CACHE and release(value.__module__) is None:
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
+    return lru_cache(**options)(function)
+
+
+def do_remotely(work: Parcel, tables: Parcel, tasks: Sequence[Task]) -> Report:
+    opened_work, opened_tables = work.open(), tables.open()
+    if not isinstance(warnings.showwarning, _Listener):
+        warnings.showwarning = _Listener(warnings.showwarning)  # type: ignore[assignment]
+    _heard.warned, start = {}, perf_counter()
+    try:
+        with limit_threads():
+            outcomes = [opened_work.do(task, opened_tables) for task in tasks]
+        return Report(outcomes, perf_counter() - start, list(_heard.warned.values()))
+    finally:
+        del _heard.warned
+
+
+class _Listener:
+    """Notes a task's warnings. `catch_warnings` will not do, since a worker may have threads."""
+
+    def __init__(self, show: Callable[..., None]):
+        self._show = show
+
+    def __call__(self, message: Any, category: Any, filename: str, lineno: int, *rest: Any) -> None:
+        if not hasattr(_heard, "warned"):
+            self._show(message, category, filename, lineno, *rest)
+            return
+        known = next(kind for kind in category.__mro__ if release(kind.__module__))
+        _heard.warned.setdefault((known, filename, lineno), (str(message), known, filename, lineno))

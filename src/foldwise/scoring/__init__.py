@@ -1,7 +1,0 @@
-"""From stored predictions to fold scores, and to each row's influence on them."""
-
-from foldwise.scoring.metric import Metric, resolve_metric, task_of_scoring
-from foldwise.scoring.misses import row_misses
-from foldwise.scoring.scorer import Scorer
-
-__all__ = ["Metric", "Scorer", "resolve_metric", "row_misses", "task_of_scoring"]

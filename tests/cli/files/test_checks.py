@@ -1,0 +1,29 @@
+import numpy as np
+import pandas as pd
+
+from foldwise.cli.files.checks import copies_target, looks_like_id
+
+RANDOM = np.random.default_rng(0)
+Y = pd.Series(RANDOM.normal(size=60))
+
+
+def test_row_ids():
+    def is_id(values, name="a"):
+        return looks_like_id(pd.Series(map(str, values), name=name))
+
+    assert is_id(range(0, 600, 7))
+    assert is_id(RANDOM.permutation(60))
+    assert is_id(f"K{number}" for number in range(60))
+    assert is_id([9, 3, 70], "PassengerId")
+    assert not is_id([9, 3, 70], "paid")
+    assert not is_id(Y)
+    assert not is_id(f"{day} Jan 2024" for day in range(1, 30))
+    assert not is_id([1, 1, *range(2, 60)], "id")
+
+
+def test_copies_of_the_target():
+    classes = (Y > 0).astype(int)
+    assert copies_target(-np.exp(Y), Y)
+    assert copies_target(classes.map({0: "no", 1: "yes"}), classes)
+    assert not copies_target(Y + RANDOM.normal(scale=0.3, size=60), Y)
+    assert not copies_target(pd.Series(range(60)).astype(str), classes)

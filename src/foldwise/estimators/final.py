@@ -24,7 +24,8 @@ from foldwise.fitting.models import Model, deep_copy, library_of, name_of, offer
 from foldwise.fitting.plan import candidate_of, training_key
 from foldwise.fitting.recipe import Features, Recipe
 from foldwise.fitting.responses import respond
-from foldwise.fitting.settings import cap_threads, prepared, seeded_globals
+from foldwise.fitting.seeds import seeded_globals
+from foldwise.fitting.settings import cap_threads, prepared
 from foldwise.fitting.shortcuts.pipeline import steps_of, transform
 from foldwise.fitting.shortcuts.protocol import InexactError, Ladder
 from foldwise.fitting.tables import Tables

@@ -66,7 +66,8 @@ class Fitter:
                 indexes[id(features)] = getattr(self._tables.get(features), "index", None)
             identity = (id(features), *map(id, by_row))
             if identity not in data:
-                data[identity] = fingerprint(tables[id(features)], *by_row, self._seed)
+                seeding = self._seed, self._vary_seeds
+                data[identity] = fingerprint(tables[id(features)], *by_row, *seeding)
             model, index = recipe.for_folds(self._seed), indexes[id(features)]
             keys.append(fingerprint(model, data[identity], index=index))
         return keys
@@ -117,4 +118,4 @@ class Fitter:
         names = {name for recipe in recipes.values() for name in recipe.fit_params or ()}
         calls_back = any(name.endswith(("callbacks", "eval_metric")) for name in names)
         is_safe = not calls_back and all(map(is_thread_safe, models.values()))
-        return Work(candidates, self._rows, folds, self._seed, is_safe)
+        return Work(candidates, self._rows, folds, self._seed, is_safe, self._vary_seeds)

@@ -1,11 +1,6 @@
 """The settings that foldwise gives its private copy of a model: seeds, threads and logs."""
 
-import random
-import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -15,7 +10,6 @@ from foldwise.fitting.parameters import CATBOOST_COLUMNS
 
 _THREADS = ("num_threads", "num_thread", "nthread", "nthreads")
 _CATBOOST_LOGS = ("verbose", "silent", "logging_level", "verbose_eval")
-_GLOBAL_RANDOM = threading.RLock()
 
 
 def prepared(model: Model, seed: int, *, one_thread: bool) -> Model:
@@ -96,26 +90,3 @@ def cap_threads(model: Model, most: int) -> None:
         name = {"lightgbm": "n_jobs", "catboost": "thread_count"}.get(booster_of(part) or "")
         if name and not 0 < (attributes(part).get(name) or 0) <= most:
             part.set_params(**{name: most})
-
-
-def random_state() -> tuple[Any, Any]:
-    """Where NumPy's and Python's global generators stand."""
-    return np.random.get_state(), random.getstate()  # noqa: NPY002
-
-
-def set_random_state(state: tuple[Any, Any]) -> None:
-    np.random.set_state(state[0])  # noqa: NPY002
-    random.setstate(state[1])
-
-
-@contextmanager
-def seeded_globals(seed: int) -> Iterator[None]:
-    """Make repeatable a model that draws from the global generators, and put them back after."""
-    with _GLOBAL_RANDOM:
-        before = random_state()
-        np.random.seed(seed % 2**32)  # noqa: NPY002
-        random.seed(seed)
-        try:
-            yield
-        finally:
-            set_random_state(before)

@@ -15,6 +15,7 @@ from foldwise.fitting.inner_splits import inner_splits
 from foldwise.fitting.labels import teach_labels
 from foldwise.fitting.models import BOOSTERS, Model, deep_copy, library_of, parts
 from foldwise.fitting.recipe import Recipe, cut_params
+from foldwise.fitting.seeds import fold_seed, vary_seeds
 from foldwise.fitting.weights import WEIGHT, route_weights
 
 _TAKE_ARRAYS = ("sklearn", "imblearn", "foldwise", *BOOSTERS)
@@ -28,6 +29,8 @@ class Sample:
     rows: Rows
     seed: int
     fit_params: Mapping[str, Any] = field(default_factory=dict)
+    fold: int | None = None
+    """The fold from which every seed is derived, or None to use the seeds as they are."""
 
     @classmethod
     def of(cls, recipe: Recipe, table: Table, rows: Rows, positions: Array, seed: int) -> Self:
@@ -39,6 +42,18 @@ class Sample:
         if (weights := params.pop(WEIGHT, None)) is not None:
             rows = replace(rows, weights=np.asarray(weights))
         return cls(take_rows(table, positions), rows, seed, params)
+
+    @property
+    def own_seed(self) -> int:
+        """The seed for random choices that the model has no parameter for."""
+        return self.seed if self.fold is None else fold_seed(self.seed, self.fold)
+
+    def copy_of(self, template: Model) -> Model:
+        """A copy of an unfitted model, seeded for these rows."""
+        model = deep_copy(template)
+        if self.fold is not None:
+            vary_seeds(model, self.seed, self.fold)
+        return model
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +101,16 @@ def as_given(y: Array, sample: Sample, model: Model) -> Any:
 
 def train(template: Model, sample: Sample) -> tuple[Model, Coding | None]:
     """Fit a copy of an unfitted model."""
-    model, rows = deep_copy(template), sample.rows
+    model, rows = sample.copy_of(template), sample.rows
     y, coding = targets(rows)
     params = dict(deep_copy(sample.fit_params))
     if coding:
         teach_labels(model, coding.labels)
     is_routed = get_config()["enable_metadata_routing"]
-    with inner_splits(model, rows), stopping_early(model, rows, params, sample.seed) as estimator:
+    with (
+        inner_splits(model, rows),
+        stopping_early(model, rows, params, sample.own_seed) as estimator,
+    ):
         if rows.weights is not None:
             keyword, is_routed = route_weights(estimator)
             params.setdefault(keyword, rows.weights.copy())

@@ -15,7 +15,7 @@ from foldwise.data.rows import Rows
 from foldwise.data.table import take_rows
 from foldwise.fitting.failures import explain, trace
 from foldwise.fitting.plan import Candidate, Task
-from foldwise.fitting.settings import seeded_globals
+from foldwise.fitting.seeds import fold_seed, seeded_globals
 from foldwise.fitting.shortcuts.pipeline import Stages
 from foldwise.fitting.shortcuts.protocol import Fold
 from foldwise.fitting.tables import Tables
@@ -34,11 +34,13 @@ class Work:
     seed: int
     is_thread_safe: bool
     """If not, a model may draw from the global generators, which are then seeded for it."""
+    vary_seeds: bool = False
     config: dict[str, Any] = field(default_factory=get_config)
 
     def do(self, task: Task, tables: Tables, is_stopped: Callable[[], bool] = bool) -> Outcome:
         first = self.candidates[task.series[0][0]]
-        seeding = nullcontext() if self.is_thread_safe else seeded_globals(self.seed)
+        seed = fold_seed(self.seed, task.fold) if self.vary_seeds else self.seed
+        seeding = nullcontext() if self.is_thread_safe else seeded_globals(seed)
         results: dict[Any, Predictions | Failure] = {}
         with config_context(**self.config), parallel_config("sequential"), seeding:
             stages = Stages(self._fold(first, task, tables), not self.is_thread_safe)
@@ -59,6 +61,8 @@ class Work:
         original, table = tables.in_form(candidate.recipe.features, candidate.form)
         train, test = self.folds[task.fold]
         sample = Sample.of(candidate.recipe, table, self.rows, train, self.seed)
+        if self.vary_seeds:
+            sample = replace(sample, fold=task.fold)
         if candidate.form and table is not original:
             sample = replace(sample, X=candidate.form.arrange(sample.X, table))
         return Fold(sample, take_rows(table, test), is_shared=sum(map(len, task.series)) > 1)

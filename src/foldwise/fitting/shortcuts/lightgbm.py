@@ -83,7 +83,8 @@ class LightGBMSizes(Ladder):
         if not (is_usual and n_classes != 1 and type(X) is np.ndarray and X.dtype.kind == "f"):
             return train(model, fold.train)
         y, coding = targets(rows)
-        params = {name: value for name, value in attributes(model).items() if name not in _WRAPPERS}
+        settings = attributes(fold.train.copy_of(model))
+        params = {name: value for name, value in settings.items() if name not in _WRAPPERS}
         params["objective"] = model.objective or {0: "l2", 2: "binary"}.get(n_classes, "multiclass")
         if n_classes > 2:
             params["num_class"] = n_classes

@@ -10,8 +10,8 @@ from foldwise.data.rows import Rows
 from foldwise.data.table import Table
 from foldwise.fitting.inner_splits import splitting_parts
 from foldwise.fitting.labels import teach_labels
-from foldwise.fitting.models import Model, deep_copy, library_of
-from foldwise.fitting.settings import random_state, set_random_state
+from foldwise.fitting.models import Model, library_of
+from foldwise.fitting.seeds import global_random_state, set_global_random_state
 from foldwise.fitting.shortcuts.protocol import Fold, is_exactly
 from foldwise.fitting.training import as_given, targets
 from foldwise.keys import fingerprint
@@ -69,9 +69,9 @@ class Stages:
             del self._steps[-1], self._folds[-1]
         fold, state = self._folds[-1]
         if state:
-            set_random_state(state)
+            set_global_random_state(state)
         for step in steps[len(self._steps) :]:
-            fold = _fit_step(deep_copy(step.transformer), fold)
+            fold = _fit_step(fold.train.copy_of(step.transformer), fold)
             if not fold.is_shared:
                 self._folds.clear()  # Nothing else needs the earlier tables.
             self._steps.append(step)
@@ -79,7 +79,7 @@ class Stages:
         return fold
 
     def _random_state(self) -> tuple | None:
-        return random_state() if self._keeps_random_state else None
+        return global_random_state() if self._keeps_random_state else None
 
 
 def _fit_step(step: Model, fold: Fold) -> Fold:

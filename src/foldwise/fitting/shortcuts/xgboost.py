@@ -9,7 +9,7 @@ from scipy import sparse
 
 from foldwise.data.table import Table
 from foldwise.fitting.forms import Form
-from foldwise.fitting.models import Model, attributes, deep_copy
+from foldwise.fitting.models import Model, attributes
 from foldwise.fitting.shortcuts.protocol import (
     Answers,
     Fold,
@@ -67,7 +67,7 @@ class XGBoostSizes(Ladder):
             return train(model, fold.train)
         y, coding = targets(fold.train.rows)
         y = coding.codes(fold.train.rows) if coding else y
-        params = deep_copy(model).get_xgb_params()  # It draws from a generator given as the seed.
+        params = fold.train.copy_of(model).get_xgb_params()
         if coding and len(coding.labels) > 2:
             params |= {"objective": "multi:softprob", "num_class": len(coding.labels)}
         elif coding and (len(coding.labels) < 2 or model.objective != "binary:logistic"):

@@ -17,7 +17,7 @@ class Folds(Sequence[Split]):
     """A sequence of `(train, test)` positions, repeat by repeat.
 
     The test rows of all folds lie end to end in `tested`. A place in that array is a *slot*:
-    one row in one fold. Predictions and influences have one entry a slot.
+    one row in one fold. Predictions and influences have one entry per slot.
     """
 
     n_rows: int
@@ -70,6 +70,16 @@ class Folds(Sequence[Split]):
         bounds = self.bounds[: count + 1]
         return Folds(self.n_rows, self.tested[: bounds[-1]], bounds, self.trains[:count], repeats)
 
+    def pooled(self, count: int) -> "Folds":
+        """Merge equal runs of folds into `count` folds, for scoring. Slots keep their order."""
+        untrained = (np.empty(0, dtype=np.int32),) * count
+        return Folds(self.n_rows, self.tested, self.bounds[:: len(self) // count], untrained, count)
+
+    @cached_property
+    def runs_forward(self) -> bool:
+        """Whether every fold's training positions all lie before its test positions."""
+        return all(train.max(initial=-1) < test.min() for train, test in self)
+
     @cached_property
     def test_sizes(self) -> Array:
         return np.diff(self.bounds)
@@ -85,7 +95,7 @@ class Folds(Sequence[Split]):
         return np.bincount(self.tested, minlength=self.n_rows)
 
     def mean_by_row(self, values: Array) -> Array:
-        """Average values that have one entry a slot into one a row; NaN if never tested."""
+        """Average values that have one entry per slot into one per row; NaN if never tested."""
         if values.ndim == 2:
             return np.column_stack([self.mean_by_row(column) for column in values.T])
         totals = np.bincount(self.tested, weights=values, minlength=self.n_rows)

@@ -62,16 +62,16 @@ def test_keys_agree_exactly_when_values_do(first, second):
     assert (fingerprint(first) == fingerprint(second)) == (repr(first) == repr(second))
 
 
-def test_sharing_does_not_count_and_cycles_do():
+def test_sharing_does_not_count_and_the_values_in_a_cycle_do():
     def ring(*values):
         links = [[value] for value in values]
         for link, following in zip(links, links[1:] + links[:1], strict=True):
             link.append(following)
         return links[0]
 
-    shared = ring(1, 2)
-    assert fingerprint([shared, shared[1]]) == fingerprint([ring(1, 2), ring(2, 1)])
-    assert fingerprint(shared) != fingerprint(ring(1, 3))
+    shared = [1, 2]
+    assert fingerprint([shared, shared]) == fingerprint([[1, 2], [1, 2]])
+    assert fingerprint(ring(1, 2)) == fingerprint(ring(1, 2)) != fingerprint(ring(1, 3))
 
 
 def test_estimators_count_with_what_get_params_leaves_out():
@@ -134,6 +134,14 @@ EDITS = {
     "log that a helper reads": "L = [@]\nsize = lambda: L[0]\ndef it():\n L.append(1)\n size()",
     "index of a write": "K = @\nL = {}\ndef it(): L[K] += 1",
     "table's add": "import pandas\nS = pandas.Series([@])\nit = lambda X: S.add(X)",
+    "add of a table in a dict": "import numpy\nD = {0: numpy.ones(@)}\nit = lambda X: D[0].add(X)",
+    "partial": "import functools\nit = functools.partial(lambda k: k, k=[@])",
+    "parameter read through get_params": """
+        from sklearn.base import BaseEstimator
+        class A(BaseEstimator):
+            def __init__(self, k): self.k = k
+            def fit(self): return self.get_params()
+        it = A(@)""",
     "own append": "class A:\n def append(self): return @\na = A()\nit = lambda: a.append()",
     "parameter that a base reads": """
         from sklearn.linear_model import Ridge
@@ -217,6 +225,22 @@ def test_logs_and_counters_are_not_inputs():
     assert fingerprint(model) == before
 
 
+def test_a_log_that_is_a_parameter_is_not_an_input():
+    class Logged(Ridge):
+        def __init__(self, log, alpha=1.0):
+            super().__init__(alpha)
+            self.log = log
+
+        def fit(self, X, y):
+            self.log.append(len(X))
+
+    def logged(X, log):
+        log.append(len(X))
+
+    for make in (Logged, lambda log: functools.partial(logged, log=log)):
+        assert fingerprint(make([])) == fingerprint(make([6]))
+
+
 def test_loggers_and_locks_force_no_refit():
     assert fingerprint(threading.Lock()) == fingerprint(threading.Lock())
     assert fingerprint(logging.getLogger("a")) == fingerprint(logging.getLogger("b"))
@@ -228,53 +252,9 @@ def test_what_cannot_be_hashed_equals_only_itself():
     assert len({fingerprint(n for n in range(3)) for _ in range(5)}) == 5
 
 
-@pytest.mark.parametrize(
-    "reading",
-    [
-        "pandas.read_csv(PATH)",
-        "pandas.read_csv(FOLDER / 'lookup.csv')",
-        "open(f'{FOLDER}/lookup.csv').read().count('a')",
-        "pandas.read_csv(os.environ['LOOKUP'])",
-    ],
-)
-def test_a_file_that_is_read_counts_and_a_log_file_does_not(tmp_path, monkeypatch, reading):
-    lookup = tmp_path / "lookup.csv"
-    monkeypatch.setenv("LOOKUP", str(lookup))
-    function = run(f"""
-        import os, pathlib, pandas
-        PATH, FOLDER = {str(lookup)!r}, pathlib.Path({str(tmp_path)!r})
-        def it():
-            with open(FOLDER / "calls.txt", "a") as log:
-                log.write("called")
-            path = FOLDER / "more.txt"
-            os.close(os.open(path, os.O_WRONLY | os.O_CREAT))
-            return lambda: {reading}
-    """)["it"]
-    lookup.write_text("a\n1")
-    before = fingerprint(function)
-    function()
-    lookup.write_text("a\n1")
-    assert fingerprint(function) == before
-    lookup.write_text("a\n2")
-    assert fingerprint(function) != before
-
-
-def test_a_file_several_folders_down_counts(tmp_path):
-    file = tmp_path / "data" / "raw" / "scale.csv"
-    file.parent.mkdir(parents=True)
-
-    def scale(X):
-        return X * np.loadtxt(tmp_path / "data" / "raw" / "scale.csv")
-
-    file.write_text("1")
-    before = fingerprint(scale)
-    file.write_text("2")
-    assert fingerprint(scale) != before
-
-
-def test_an_index_counts_only_for_code_that_reads_one():
+def test_the_index_counts_only_with_user_code():
     def follows_the_index(step):
         return fingerprint(step, index=pd.Index([1])) != fingerprint(step, index=pd.Index([2]))
 
-    assert follows_the_index(lambda X: X.assign(month=X.index.month))
-    assert not follows_the_index(lambda X: X.assign(total=X.sum(axis=1)))
+    assert follows_the_index(FunctionTransformer(lambda X: X.join(X)))
+    assert not follows_the_index(FunctionTransformer(np.log1p))

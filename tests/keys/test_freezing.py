@@ -6,6 +6,7 @@ import textwrap
 
 import cloudpickle
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
@@ -85,6 +86,20 @@ def test_logs_in_cells_and_defaults_stay_shared():
 
     freeze(function)()
     assert (count, calls, given) == (1, [1], [1])
+
+
+def test_logs_in_a_partial_a_lambda_and_a_set_stay_shared():
+    bound, calls, seen = [], [], set()
+    freeze(functools.partial(lambda log: log.append(1), log=bound))()
+    freeze(lambda: calls.append(1) or seen.add(1))()
+    assert (bound, calls, seen) == ([1], [1], {1})
+
+
+def test_a_query_keeps_the_variable_that_it_names():
+    names = run("limit = 1\nit = lambda X: X.query('a > @limit')")
+    frozen = freeze(names["it"])
+    names["limit"] = 0
+    assert frozen(pd.DataFrame({"a": [1, 2]})).a.tolist() == [2]
 
 
 def test_a_global_counter_stays_shared_unless_it_is_read():

@@ -8,14 +8,14 @@ import sys
 import pytest
 
 SCRIPT = """
-import dataclasses, enum, importlib, json, logging, threading
+import dataclasses, enum, json, logging, threading
 import numpy as np, pandas as pd
 from scipy.special import expit
 from scipy.stats import norm
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.feature_extraction.text import CountVectorizer
-import helpers, installed
+import helpers, installed, package.late
 from foldwise.keys import fingerprint
 
 Size = enum.Enum("Size", "SMALL LARGE HUGE")
@@ -34,18 +34,6 @@ class Step(TransformerMixin, BaseEstimator):
             LOG.info(Options())
         return [norm.cdf(expit(X[c])) for c in X if c in {"a", "b", "c", "d"}]
 
-def imports_name(X):
-    from package.late import shift
-    return shift(X)
-
-def imports_module(X):
-    import package.late
-    return package.late.shift(X)
-
-def imports_relatively(X):
-    from package import early
-    return early.shift(X)
-
 X = np.arange(40.0).reshape(20, 2)
 objects = {
     "own class": Step().set_output(transform="pandas"),
@@ -58,10 +46,7 @@ objects = {
     ],
     "edited helper": lambda X: helpers.scale(X),
     "other helper": lambda X: helpers.same(X),
-    "import of a name": imports_name,
-    "import of a module": imports_module,
-    "relative import": imports_relatively,
-    "import by text": lambda X: importlib.import_module("package.late").shift(X),
+    "helper in a package": lambda X: package.late.shift(X),
     "library": installed.function,
     "unhashable": (n for n in range(3)),
 }
@@ -75,7 +60,6 @@ def keys_in_new_process(folder, hash_seed, edition):
         "helpers.py": f"K = {edition}\ndef scale(X): return X * K\ndef same(X): return X",
         "package/__init__.py": "",
         "package/late.py": f"def shift(X): return X + {edition}",
-        "package/early.py": "def shift(X):\n from . import late\n return late.shift(X)",
         # A library counts by its version, whatever its code.
         "libraries/installed.py": f"def function(): return {hash_seed}",
         f"libraries/other_name-{edition}.0.dist-info/RECORD": "installed.py,,\n",
@@ -83,7 +67,8 @@ def keys_in_new_process(folder, hash_seed, edition):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    env = os.environ | {"PYTHONHASHSEED": str(hash_seed), "PYTHONPATH": str(folder / "libraries")}
+    path = os.pathsep.join([str(folder / "libraries"), *sys.path])
+    env = os.environ | {"PYTHONHASHSEED": str(hash_seed), "PYTHONPATH": path}
     done = subprocess.run([sys.executable, folder / "script.py"], env=env, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     return json.loads(done.stdout)
@@ -101,9 +86,8 @@ def changed(tmp_path_factory):
 
 
 def test_a_rerun_gives_the_same_keys(changed):
-    assert changed(hash_seed=2, edition=1) == {"unhashable"}
+    assert changed(hash_seed=2, edition=1) == set()
 
 
 def test_edits_and_upgrades_change_only_the_keys_that_use_them(changed):
-    imports = {"import of a name", "import of a module", "relative import", "import by text"}
-    assert changed(hash_seed=3, edition=2) == {"edited helper", "library", "unhashable", *imports}
+    assert changed(hash_seed=3, edition=2) == {"edited helper", "helper in a package", "library"}

@@ -1,4 +1,4 @@
-"""Copies of functions that go on meaning what they mean today."""
+"""Copies of functions that later changes to their variables do not affect."""
 
 import copy
 import dataclasses
@@ -12,9 +12,8 @@ from functools import cached_property, lru_cache, partial
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 
-from foldwise.keys import scope
-from foldwise.keys.bytecode import summarize
-from foldwise.keys.origin import is_library_class, is_users
+from foldwise.keys.functions import cells_of, contents, defaults_of, globals_of, names_in
+from foldwise.keys.origin import is_users, library_name
 from foldwise.keys.tables import is_table
 
 Function = TypeVar("Function")
@@ -36,22 +35,11 @@ def freeze(function: Function) -> Function:
     first = _Freezer()
     frozen = first.copy(function)
     # What one helper only writes to, another may read. Then both need the same copy.
-    read = first.shared & first.copies.keys()
-    return _Freezer(read).copy(function) if read else frozen
+    return _Freezer(first.read).copy(function) if first.shared & first.read else frozen
 
 
 def is_cached(value: object) -> bool:
     return type(value) in (_LRU_CACHE, _Cached)
-
-
-def _is_tied(function: FunctionType) -> bool:
-    """Whether it uses a lock, file or connection of its module, so that only its name pickles."""
-    module = function.__module__
-    found = getattr(sys.modules.get(module), function.__qualname__, None)
-    if module == "__main__" or found is not function:
-        return False
-    names = {use.name for use in scope.outside_uses(function) if use.scope == "global"}
-    return any(isinstance(function.__globals__.get(name), _HANDLES) for name in names)
 
 
 class _Cached:
@@ -76,24 +64,29 @@ class _Cached:
 
 
 class _Freezer:
+    """Copies values, and notes which are read and which stay shared as call logs.
+
+    A value or a closure cell is known by its id, and a global by its namespace's id and its name.
+    """
+
     def __init__(self, read: set[object] | None = None) -> None:
-        self.copies: dict[object, Any] = {}
-        """By the id of a value or cell. The globals that are read are noted here by name."""
+        self.read = read or set()
         self.shared: set[object] = set()
-        self._read = read or set()
+        self._copies: dict[int, Any] = {}
         self._namespaces: dict[int, dict[str, Any]] = {}
 
     def copy(self, value: Any) -> Any:
-        if id(value) in self.copies:
-            return self.copies[id(value)]
+        self.read.add(id(value))
+        if id(value) in self._copies:
+            return self._copies[id(value)]
         if isinstance(value, FunctionType):
-            return self._function(value) if is_users(value) and not _is_tied(value) else value
+            return self._function(value) if is_users(value) and not _uses_handle(value) else value
         if is_cached(value):
-            cached = self.copies[id(value)] = _Cached(value, value.cache_parameters())
+            cached = self._copies[id(value)] = _Cached(value, value.cache_parameters())
             cached.__wrapped__ = self.copy(value.__wrapped__)
             return cached
         if type(value) is partial:
-            keywords = {name: self.copy(each) for name, each in value.keywords.items()}
+            keywords = self._variables(value.func, value.keywords)
             frozen = partial(self.copy(value.func), *map(self.copy, value.args), **keywords)
             vars(frozen).update(vars(value))
             return frozen
@@ -101,12 +94,12 @@ class _Freezer:
 
     def _data(self, value: Any) -> Any:
         if is_table(value):
-            return self.copies.setdefault(id(value), copy.deepcopy(value))
+            return self._copies.setdefault(id(value), copy.deepcopy(value))
         is_record = isinstance(value, SimpleNamespace) or dataclasses.is_dataclass(type(value))
-        is_plain = isinstance(value, list | dict | set | deque | bytearray)
-        if not is_record and not (is_plain and is_library_class(type(value))):
+        is_container = isinstance(value, list | dict | set | deque | bytearray)
+        if not is_record and not (is_container and library_name(type(value))):
             return value
-        twin = self.copies[id(value)] = copy.copy(value)
+        twin = self._copies[id(value)] = copy.copy(value)
         if isinstance(value, list):
             twin[:] = map(self.copy, value)
         elif isinstance(value, dict):
@@ -117,58 +110,66 @@ class _Freezer:
         return twin
 
     def _function(self, function: FunctionType) -> FunctionType:
-        uses = scope.outside_uses(function)
-        read = {(use.scope, use.name) for use in uses if not use.only_writes}
-        source = function.__globals__
-        namespace = self._namespace(function, {name for kind, name in read if kind == "global"})
-        cells = scope.cells(function)
-        own = [cell for name, cell in cells.items() if self._copies(cell, ("cell", name) in read)]
-        unfilled = [cell for cell in own if id(cell) not in self.copies]
-        self.copies.update({id(cell): CellType() for cell in unfilled})
-        closure = tuple(self.copies.get(id(cell), cell) for cell in cells.values())
+        cells = cells_of(function)
+        new_cells = [
+            cell
+            for name, cell in cells.items()
+            if not self._shares(function, name, contents(cell), id(cell))
+            and id(cell) not in self._copies
+        ]
+        self._copies.update({id(cell): CellType() for cell in new_cells})
+        closure = tuple(self._copies.get(id(cell), cell) for cell in cells.values())
+        namespace = self._namespace(function)
         # The copy exists before its variables do, because they may lead back to it.
         frozen = FunctionType(function.__code__, namespace, function.__name__, None, closure)
-        self.copies[id(function)] = frozen
-        for cell in unfilled:
-            if (value := scope.contents(cell)) is not scope.UNBOUND:
-                self.copies[id(cell)].cell_contents = self.copy(value)
-        names = {use.name for use in uses if use.scope == "global" and namespace is not source}
-        for name in names & source.keys():
-            value = source[name]
-            is_input = self._copies(value, ("global", name) in read or callable(value))
-            namespace[name] = self.copy(value) if is_input else value
-        self._copy_attributes(function, frozen)
+        self._copies[id(function)] = frozen
+        for cell in new_cells:
+            self._copies[id(cell)].cell_contents = self.copy(contents(cell))
+        if namespace is not function.__globals__:
+            namespace.update(self._variables(function, globals_of(function)))
+        defaults = self._variables(function, defaults_of(function))
+        keywords = {name: defaults.pop(name) for name in function.__kwdefaults__ or ()}
+        frozen.__defaults__ = tuple(defaults.values()) or None
+        frozen.__kwdefaults__ = keywords or None
+        frozen.__qualname__, frozen.__module__ = function.__qualname__, function.__module__
+        vars(frozen).update({name: self.copy(value) for name, value in vars(function).items()})
         return frozen
 
-    def _namespace(self, function: FunctionType, read: set[str]) -> dict[str, Any]:
-        """The copy's globals. One that needs no data from the real ones counts in them."""
+    def _namespace(self, function: FunctionType) -> dict[str, Any]:
+        """The copy's globals: the real ones, if it counts its calls there and reads no data."""
         source = function.__globals__
-        self.copies.update(dict.fromkeys((id(source), name) for name in read))
-        counters = {(id(source), name) for name in summarize(function.__code__).rebinds}
-        needs_data = not all(
-            isinstance(source[name], ModuleType | type) for name in read & source.keys()
-        )
-        if counters and not needs_data and not counters & self._read:
-            self.shared |= counters
+        shares = [
+            self._shares(function, name, value, (id(source), name))
+            or isinstance(value, ModuleType | type)
+            for name, value in globals_of(function).items()
+        ]
+        if names_in(function.__code__).assigned_globals and all(shares):
             return source
         basics = {name: source[name] for name in _MODULE_NAMES if name in source}
         return self._namespaces.setdefault(id(source), basics)
 
-    def _copy_attributes(self, function: FunctionType, frozen: FunctionType) -> None:
-        inputs = {id(value) for _, value in scope.defaults(function)}
+    def _variables(self, function: object, values: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value if self._shares(function, name, value, id(value)) else self.copy(value)
+            for name, value in values.items()
+        }
 
-        def default(value: object) -> object:
-            return self.copy(value) if self._copies(value, id(value) in inputs) else value
+    def _shares(self, function: object, name: str, value: object, identity: object) -> bool:
+        """Whether a variable stays shared, because it is written to and nothing reads it."""
+        is_shared = (
+            isinstance(function, FunctionType)
+            and name in names_in(function.__code__).written_variables
+            and identity not in self.read
+            and not is_table(value)
+        )
+        (self.shared if is_shared else self.read).add(identity)
+        return is_shared
 
-        frozen.__defaults__ = tuple(map(default, function.__defaults__ or ())) or None
-        keywords = (function.__kwdefaults__ or {}).items()
-        frozen.__kwdefaults__ = {name: default(value) for name, value in keywords} or None
-        frozen.__qualname__, frozen.__module__ = function.__qualname__, function.__module__
-        vars(frozen).update({name: self.copy(value) for name, value in vars(function).items()})
 
-    def _copies(self, value: object, is_read: bool) -> bool:
-        """Whether to copy a variable, taking note of those that stay shared."""
-        if is_read or id(value) in self._read:
-            return True
-        self.shared.add(id(value))
+def _uses_handle(function: FunctionType) -> bool:
+    """Whether it uses a lock, file or connection of its module, so that only its name pickles."""
+    module = function.__module__
+    found = getattr(sys.modules.get(module), function.__qualname__, None)
+    if module == "__main__" or found is not function:
         return False
+    return any(isinstance(value, _HANDLES) for value in globals_of(function).values())

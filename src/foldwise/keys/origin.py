@@ -1,17 +1,33 @@
-"""Whose code a module is: a library's, which its version names, or the user's own."""
+"""Whether code belongs to a library or to the user, and whether it can read outside data."""
 
-import hashlib
 import sys
 import sysconfig
 from functools import cache
-from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from types import FunctionType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
 
 _STANDARD = Path(sysconfig.get_path("stdlib")).resolve()
-_PYTHON = f"python {sys.version_info.major}.{sys.version_info.minor}"
 _IS_COMPILED = 1 << 8
 """CPython's Py_TPFLAGS_IMMUTABLETYPE, which no class written in Python has."""
+
+_MODELLING = frozenset(
+    {"catboost", "foldwise", "imblearn", "lightgbm", "numpy", "scipy", "sklearn", "xgboost"}
+)
+"""Packages whose classes and functions compute from their arguments alone, bar the readers."""
+_VALUES = frozenset(
+    {"builtins", "collections", "datetime", "decimal", "fractions", "pandas", "re", "types"}
+)
+"""Packages whose classes hold plain values, although their functions may read anything."""
+_READING_MODULES = frozenset({"scipy.datasets", "scipy.io", "sklearn.datasets"})
+_READERS = (
+    *(np.fromfile, np.fromregex, np.genfromtxt, np.load, np.loadtxt, np.memmap),
+    *(np.lib.format.open_memmap, pd.ExcelFile, pd.HDFStore, sparse.load_npz),
+)
 
 
 def release(module: str | None) -> str | None:
@@ -23,8 +39,7 @@ def release(module: str | None) -> str | None:
     home = package if getattr(sys.modules[package], "__file__", None) else module or ""
     names = getattr(sys.modules.get(home), "__dict__", {})
     version = names.get("__version__")
-    found = _release(home, names.get("__file__"), version if isinstance(version, str) else None)
-    return found or _build(getattr(sys.modules.get(module or ""), "__file__", None))
+    return _release(home, names.get("__file__"), version if isinstance(version, str) else None)
 
 
 def is_users(function: FunctionType) -> bool:
@@ -34,27 +49,24 @@ def is_users(function: FunctionType) -> bool:
     return is_generated or release(function.__globals__.get("__name__")) is None
 
 
-def is_library_class(kind: type) -> bool:
-    """Whether a library's version and this name say all about the class."""
-    # Cython's shared metaclass has a descriptor where its module's name should be.
-    module: object = kind.__module__
-    if kind.__flags__ & _IS_COMPILED or not isinstance(module, str):
-        return True
-    if release(module) is None:
-        return False
-    found: object = sys.modules.get(module)
-    for name in kind.__qualname__.split("."):
-        found = getattr(found, name, None)
-    # A class made at run time takes the module of the library that made it.
-    return found is kind
+def library_name(value: Any) -> str | None:
+    """The full name and version of a library's class or function, if they identify it."""
+    module, name = str(value.__module__), value.__qualname__
+    version = release(module)
+    found: object = sys.modules.get(module) if version else None
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    # A class made at run time has the module of the library that made it, but is not found there.
+    is_compiled = isinstance(value, type) and value.__flags__ & _IS_COMPILED
+    return f"{module}.{name} {version}" if found is value or is_compiled else None
 
 
-@cache
-def _build(file: str | None) -> str | None:
-    """The user's compiled module has no code to read, so its bytes serve as its version."""
-    if file is None or not file.endswith(tuple(EXTENSION_SUFFIXES)):
-        return None
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+def is_self_contained(value: object, module: str) -> bool:
+    """Whether a library's class or function is known to read nothing but its arguments."""
+    path = module.split(".")
+    is_known = path[0] in _MODELLING or (isinstance(value, type) and path[0] in _VALUES)
+    is_reader = ".".join(path[:2]) in _READING_MODULES or any(value is each for each in _READERS)
+    return is_known and not is_reader
 
 
 @cache
@@ -65,32 +77,24 @@ def _release(module: str, file: str | None, version: str | None) -> str | None:
         or Path(file).resolve().is_relative_to(_STANDARD)
         or Path(file).parent.name in ("DLLs", "lib-dynload")
     ):
-        return _PYTHON
+        return f"python {sys.version_info.major}.{sys.version_info.minor}"
     if file is None:
         return None
-    if package == "foldwise":
-        return f"foldwise {version}"
+    if package in _MODELLING:
+        return f"{package} {version}"
     path = Path(file).absolute()
     depth = module.count(".") + path.name.startswith("__init__.")
     root = path.parents[min(depth, len(path.parents) - 1)]
-    if owner := _distribution(root, path.relative_to(root).as_posix()):
-        return f"{owner} {version}"
-    # System packages often come without a list of their files.
-    return version if root.name in ("site-packages", "dist-packages") else None
+    if version and root.name in ("site-packages", "dist-packages"):
+        return f"{package} {version}"
+    return _distribution(root, path.relative_to(root).as_posix())
 
 
 def _distribution(root: Path, file: str) -> str | None:
     """The name and version of the distribution in `root` that lists the file."""
+    records = root.glob("*.dist-info/RECORD")
     # Likely names come first, so that few lists are read.
-    for folder in sorted(root.glob("*.dist-info"), key=lambda each: _unlike(each.name, file)):
-        record = folder / "RECORD"
-        listed = b"\n" + record.read_bytes() if record.is_file() else b""
-        if f"\n{file},".encode() in listed:
-            # What is installed from a folder or a repository changes under the same version.
-            is_direct = (folder / "direct_url.json").exists()
-            return folder.stem + (hashlib.sha256(listed).hexdigest() if is_direct else "")
+    for record in sorted(records, key=lambda each: file[:4] not in each.parent.name.lower()):
+        if f"\n{file},".encode() in b"\n" + record.read_bytes():
+            return record.parent.stem
     return None
-
-
-def _unlike(distribution: str, file: str) -> tuple[bool, bool]:
-    return not distribution.lower().startswith(file[:4]), distribution[0].lower() != file[0]

@@ -63,7 +63,8 @@ def library_name(value: Any) -> str | None:
 
 def is_self_contained(value: object, module: str) -> bool:
     """Whether a library's class or function is known to read nothing but its arguments."""
-    path = module.split(".")
+    # A compiled module may also be registered under a short name, as scikit-learn's `_loss` is.
+    path = getattr(sys.modules.get(module), "__name__", module).split(".")
     is_known = path[0] in _MODELLING or (isinstance(value, type) and path[0] in _VALUES)
     is_reader = ".".join(path[:2]) in _READING_MODULES or any(value is each for each in _READERS)
     return is_known and not is_reader

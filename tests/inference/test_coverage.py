@@ -28,11 +28,11 @@ def intervals(rows, folds, predictions, scoring):
     scorer, design = Scorer(resolve_metric(scoring, rows), rows, folds), Design(rows, folds)
     a, b = (design.evidence(*scorer.scores_and_influence(each)) for each in predictions)
     ours = contrast(design, a, b)
-    others = corrected_t(a.scores, b.scores, folds), paired_t(a.scores, b.scores)
+    others = corrected_t(design, a - b), paired_t(a - b)
     return [(ours.low, ours.high), *(each.interval for each in others)]
 
 
-def misses(found, truth):
+def error_rate(found, truth):
     return ((found[..., 0] > truth) | (found[..., 1] < truth)).mean(axis=0)
 
 
@@ -49,7 +49,7 @@ def test_it_covers_a_known_difference_more_tightly_than_the_corrected_test():
     # A line fitted to m normal rows has an expected loss of (1 + 1/m)(m - 2)/(m - 3) times the
     # variance that it cannot explain.
     truth = (2 - 1.49) * (1 + 1 / 96) * 94 / 93
-    ours, _, paired = misses(np.array(found), truth)
+    ours, _, paired = error_rate(np.array(found), truth)
     widths = np.ptp(found, axis=2).mean(axis=0)
     assert ours <= 0.06
     assert paired > 0.3
@@ -66,7 +66,7 @@ def test_a_tie_is_seldom_called_a_win(grouped):
         a, b, noise = random.normal(size=(3, N))[:, groups] + 0.5 * random.standard_t(4, (3, N))
         rows = Rows(a + b + noise, groups=groups if grouped else None)
         found.append(intervals(rows, folds, [line(x, rows.target, splits) for x in (a, b)], "r2"))
-    assert misses(np.array(found), 0)[0] <= 0.06
+    assert error_rate(np.array(found), 0)[0] <= 0.06
 
 
 def test_a_training_row_that_sways_every_prediction_is_allowed_for():
@@ -77,5 +77,5 @@ def test_a_training_row_that_sways_every_prediction_is_allowed_for():
         means = np.repeat([y[train].mean() for train, _ in SPLITS], N // 5)
         predictions = [Predictions(means), Predictions(np.full(len(means), 3.0))]
         found.append(intervals(Rows(y), FOLDS, predictions, "neg_mean_absolute_error"))
-    ours, corrected, _ = misses(np.array(found), np.mean(found))
+    ours, corrected, _ = error_rate(np.array(found), np.mean(found))
     assert ours < corrected / 2

@@ -19,7 +19,7 @@ def one_fold(n):
 
 
 def measure(rows, folds, losses, ignore=None, scoring="neg_mean_absolute_error"):
-    """The scores and influence of a model that always misses each row by its loss."""
+    """The scores and influence of a model that has these absolute errors."""
     scorer = Scorer(resolve_metric(scoring, rows), rows, folds, ignore)
     return scorer.scores_and_influence(Predictions((rows.target + losses)[folds.tested]))
 
@@ -121,7 +121,9 @@ def test_without_influence_it_is_the_corrected_test_and_says_so():
     folds = draw_folds(rows, 5, 4, 0)
     design, (ours, theirs) = Design(rows, folds), losses(3, 20)
     found = contrast(design, design.evidence(ours, None), design.evidence(theirs, np.zeros(240)))
-    assert (found.low, found.high) == pytest.approx(corrected_t(ours, theirs, folds).interval)
+    error = np.sqrt((1 / 20 + 1 / 4) * np.var(ours - theirs, ddof=1))
+    expected = stats.t.interval(0.95, 19, np.mean(ours - theirs), error)
+    assert (found.low, found.high) == pytest.approx(expected)
     assert "corrected" in found.method
 
 
@@ -190,4 +192,4 @@ def test_a_mask_over_classes_adds_the_whole_corrected_variance():
     guesses = np.random.default_rng(0).integers(2, size=(2, 100))[:, folds.tested]
     a, b = (design.evidence(*scorer.scores_and_influence(Predictions(g))) for g in guesses)
     found = contrast(design, a, b)
-    assert found.high - found.low > 1.2 * np.ptp(corrected_t(a.scores, b.scores, folds).interval)
+    assert found.high - found.low > 1.2 * np.ptp(corrected_t(design, a - b).interval)

@@ -33,7 +33,7 @@ def test_a_namesake_of_scikit_learns_function_is_the_users_own():
         return 0.0
 
     metric = resolve_metric(metrics.make_scorer(r2_score), VALUES)
-    assert (metric.is_named, metric.perfect, metric.responses) == (False, None, ())
+    assert (metric.is_named, metric.perfect, metric.task) == (False, None, None)
     with pytest.raises(FoldwiseError, match=r"make_scorer\(r2_score\)"):
         resolve_metric(r2_score, VALUES)
 

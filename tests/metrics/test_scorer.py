@@ -7,14 +7,15 @@ import pytest
 from sklearn import metrics
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, RidgeClassifier
-from sklearn.model_selection import KFold, LeaveOneOut, StratifiedKFold, cross_val_score
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Rows
-from foldwise.metrics import Scorer, resolve_metric, row_misses, task_of_scoring
+from foldwise.engine.evaluator import Evaluator
+from foldwise.metrics import resolve_metric, row_losses, task_of_scoring
 
 N = 90
 NAMES = [name for name in metrics.get_scorer_names() if not name.endswith("_samples")]
@@ -55,7 +56,8 @@ class Fitted:
 
     def scorer(self, scoring, weights=None, **options):
         rows = replace(self.rows, weights=weights)
-        return Scorer(resolve_metric(scoring, rows), rows, self.folds, **options)
+        metric = resolve_metric(scoring, rows, options.get("table"))
+        return Evaluator(metric, rows, self.folds, **options)
 
     def plain_loop(self, scoring, weights=None, ignore=None):
         scores = []
@@ -85,7 +87,7 @@ def test_every_named_scorer_equals_scikit_learn(fitted, name):
                     expected = case.plain_loop(name, **options)
                 except (ValueError, TypeError):
                     continue
-                if np.isfinite(expected).all() and (name, case.y.max()) != ("average_precision", 2):
+                if np.isfinite(expected).all():
                     scores = case.scorer(name, **options).scores(case.predictions)
                     assert scores == pytest.approx(expected, abs=1e-9)
                     compared += 1
@@ -109,7 +111,7 @@ def test_float32_probabilities_of_zero_are_clipped_as_scikit_learn_does(n_classe
     [
         *[(name, 0) for name in ("neg_mean_gamma_deviance", "neg_root_mean_squared_error")],
         *[(name, 2) for name in ("neg_log_loss", "roc_auc", "average_precision")],
-        *[(name, 3) for name in ("accuracy", "roc_auc_ovr", "roc_auc_ovr_weighted")],
+        *[(name, 3) for name in ("average_precision", "roc_auc_ovr", "roc_auc_ovr_weighted")],
     ],
 )
 def test_influence_is_the_slope_of_the_score_in_a_rows_weight(name, n_classes):
@@ -146,8 +148,8 @@ def test_a_custom_scorer_has_the_influence_of_the_same_formula():
     custom = metrics.make_scorer(lambda y, p: -np.mean(np.abs(y - p)))
     _, found = case.scorer(custom, ignore=ignore).scores_and_influence(case.predictions)
     named = case.scorer("neg_mean_absolute_error", ignore=ignore)
-    assert found["value"] == pytest.approx(named.scores_and_influence(case.predictions)[1])
-    assert not found["value"][ignore[case.folds.tested]].any()
+    assert found == pytest.approx(named.scores_and_influence(case.predictions)[1])
+    assert not found[ignore[case.folds.tested]].any()
 
 
 def test_a_scorer_that_needs_every_row_has_no_influence():
@@ -183,22 +185,15 @@ def test_a_class_absent_from_a_fold_leaves_log_loss_finite_and_refuses_auc():
     rows = Rows(np.array([0, 0, 1, 0]), np.array(["a", "b"]), "b")
     folds = Folds.from_splits(KFold(2).split(rows.target), 4)
     predictions = Predictions(np.zeros(4, int), np.tile([0.75, 0.25], (4, 1)))
-    scores = Scorer(resolve_metric(None, rows), rows, folds).scores(predictions)
+    scores = Evaluator(resolve_metric(None, rows), rows, folds).scores(predictions)
     assert scores == pytest.approx([np.log(0.75), np.log(0.75 * 0.25) / 2])
-    with pytest.raises(FoldwiseError, match="fold 0, which tests no row of class 'b'"):
-        Scorer(resolve_metric("roc_auc", rows), rows, folds)
+    with pytest.raises(FoldwiseError, match="fold 0, which has no row of class 'b'"):
+        Evaluator(resolve_metric("roc_auc", rows), rows, folds)
 
 
-def test_folds_that_are_too_small_are_refused():
-    case = Fitted(0)
-    in_second = np.isin(np.arange(N), case.folds[1][1])
-    with pytest.raises(FoldwiseError, match=r"fold 1, which has no test row.*Ignore fewer"):
-        case.scorer("r2", ignore=in_second)
-    with pytest.raises(FoldwiseError, match="weight 0"):
-        case.scorer("r2", 1.0 * ~in_second)
-    case.folds = Folds.from_splits(LeaveOneOut().split(case.X), N)
-    with pytest.raises(FoldwiseError, match="tests one row"):
-        case.scorer("r2")
+def test_ignoring_every_row_is_refused():
+    with pytest.raises(FoldwiseError, match=r"no test row.*Ignore fewer"):
+        Fitted(0).scorer("r2", ignore=np.ones(N, dtype=bool))
 
 
 def test_a_missing_response_or_an_infinite_score_is_an_error():
@@ -211,20 +206,12 @@ def test_a_missing_response_or_an_infinite_score_is_an_error():
         Fitted(0).scorer("neg_mean_squared_log_error").scores(Predictions(np.full(N, -2.0)))
 
 
-def test_r2_of_a_constant_fold_is_one_or_zero():
-    rows = Rows(np.array([2.0, 2, 3, 3]))
-    scorer = Scorer(
-        resolve_metric("r2", rows), rows, Folds.from_splits(KFold(2).split(range(4)), 4)
-    )
-    assert list(scorer.scores(Predictions(np.array([2.0, 2, 3, 4])))) == [1, 0]
-
-
-def test_row_misses_average_the_repeats_first():
+def test_row_losses_average_the_repeats_first():
     folds = Folds.from_splits([([2], [0, 1]), ([2], [0, 1])], 3, repeats=2)
-    values = row_misses(Rows(np.array([1.0, 2, 3])), folds, Predictions(np.array([0.0, 5, 2, 3])))
+    values = row_losses(Rows(np.array([1.0, 2, 3])), folds, Predictions(np.array([0.0, 5, 2, 3])))
     assert values == pytest.approx([0, 2, np.nan], nan_ok=True)
     rows = Rows(np.array([0, 1, 1]), np.array(["a", "b"]))
-    losses = row_misses(rows, folds, Predictions(np.array([0, 0, 0, 1])))
+    losses = row_losses(rows, folds, Predictions(np.array([0, 0, 0, 1])))
     assert losses == pytest.approx([0, np.log(2), np.nan], nan_ok=True)
 
 

@@ -1,11 +1,23 @@
 """From a candidate's predictions to its scores, and to the evidence that intervals rest on."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Array, Rows
 from foldwise.data.table import Table
 from foldwise.inference import Design, Evidence
-from foldwise.metrics import Metric, Scorer
+from foldwise.metrics import Aggregation, Metric, Scorer, check_folds, pool_if_needed
+
+
+def with_implied_time(rows: Rows, folds: Folds) -> Rows:
+    """Folds that all run forward, as TimeSeriesSplit's do, say that the rows are in time order."""
+    if rows.time is None and len(folds) > 1 and folds.runs_forward:
+        return replace(rows, time=np.arange(len(rows)))
+    return rows
 
 
 class Evaluator:
@@ -24,23 +36,46 @@ class Evaluator:
         table: Table | None = None,
         *,
         fitted_once: bool = False,
+        _pooling: tuple[Folds, str | None] | None = None,
     ) -> None:
+        if metric.aggregation is not None:  # Scores stored without traits keep their own bundles.
+            rows = with_implied_time(rows, folds)
+        scored, reason = _pooling or pool_if_needed(metric, rows, folds, ignore)
+        check_folds(metric, rows, scored, ignore, is_holdout=fitted_once)
         self.metric = metric
-        self.folds = folds
+        self.folds = scored
         """The folds as they are scored: one for each entry of `scores`."""
-        self.pooled: str | None = None
+        self.pooled = reason
         """Why each repeat's predictions are scored together, as a sentence, if they are."""
-        self.design = Design(rows, folds, ignore, fitted_once, metric.hits_among)
-        self._scorer = Scorer(metric, rows, folds, ignore, table) if metric.has_code else None
+        rows_per_score = scored.test_sizes.mean() if metric.aggregation == Aggregation.TOTAL else 1
+        hit_scale = metric.hit_scale * float(rows_per_score)
+        self.design = Design(rows, folds, ignore, fitted_once, metric.hits_among, hit_scale, scored)
+        self._scorer = Scorer(metric, rows, folds, ignore, table, scored)
+        self._rows, self._ignore, self._table = rows, ignore, table
 
     def scores(self, predictions: Predictions) -> Array:
-        assert self._scorer is not None
         return self._scorer.scores(predictions)
 
     def scores_and_influence(self, predictions: Predictions) -> tuple[Array, Array | None]:
         """Both are plain arrays, which a study stores for readers without the scorer's code."""
-        assert self._scorer is not None
-        return self._scorer.scores_and_influence(predictions)
+        scores, influence = self._scorer.scores_and_influence(predictions)
+        if influence is None and self.pooled:
+            # The spread between repeats alone would give a far too narrow interval.
+            raise FoldwiseError(
+                f"The scoring {self.metric.name!r} fails when some rows are left out, so its "
+                "pooled scores have no interval. Use fewer, larger folds, or another scoring."
+            )
+        return scores, influence
 
     def evidence(self, predictions: Predictions) -> Evidence:
         return self.design.evidence(*self.scores_and_influence(predictions))
+
+    def first_repeats(self, repeats: int) -> "Evaluator | None":
+        """The same scoring of the first repeats, or None if only all of them can be scored."""
+        if len(self.folds) % self.design.folds.repeats:
+            return None
+        folds = self.design.folds.first_repeats(repeats)
+        pooling = (folds.pooled(repeats) if self.pooled else folds), self.pooled
+        return Evaluator(
+            self.metric, self._rows, folds, self._ignore, self._table, _pooling=pooling
+        )

@@ -8,7 +8,6 @@ import numpy as np
 
 from foldwise.data.folds import Folds
 from foldwise.data.rows import Array, Rows
-from foldwise.inference.ttests import correction
 
 _MOST_BLOCKS = 10
 _PARTS_OF_A_FOLD = 8
@@ -19,11 +18,13 @@ class Evidence:
     """All that inference needs to know of one candidate, or of the difference between two."""
 
     scores: Array
-    """One a fold."""
+    """One per fold as scored, so one per repeat where the folds are pooled."""
+    by_fold: Array
+    """One per fitted fold, with the same mean: the scores, or if pooled their pseudo-values."""
     effects: Array | None = None
     """How far each unit moves the mean score, over all the folds that test it; None if unknown."""
     residuals: Array | None = None
-    """What the effects leave unexplained: a row a fold, summed over a few parts of its units."""
+    """What the effects leave unexplained: one row per fold, summed over parts of its units."""
     step: float = 0.0
     """For a metric that counts hits, about how far one more hit would move it."""
 
@@ -32,14 +33,14 @@ class Evidence:
         return float(self.scores.mean())
 
     def __sub__(self, other: "Evidence") -> "Evidence":
-        scores = self.scores - other.scores
+        """Subtracting an object from itself says that two candidates are the same."""
+        scores, by_fold = self.scores - other.scores, self.by_fold - other.by_fold
+        step = 0.0 if other is self else min(self.step, other.step)
         if self.effects is None or other.effects is None:
-            return Evidence(scores)
+            return Evidence(scores, by_fold, step=step)
         assert self.residuals is not None
-        step = 0.0 if other is self else self.step
-        return Evidence(
-            scores, self.effects - other.effects, self.residuals - other.residuals, step
-        )
+        effects, residuals = self.effects - other.effects, self.residuals - other.residuals
+        return Evidence(scores, by_fold, effects, residuals, step)
 
 
 class _Partition(NamedTuple):
@@ -55,7 +56,8 @@ class Design:
     """Which rows vary together, and how the folds reuse them.
 
     With `fitted_once`, intervals are for the fitted models at hand, as on a holdout. Otherwise
-    they also allow for the luck of the training rows. `hits_among` is `Metric.hits_among`.
+    they also cover the variation due to the training rows. `hits_among` and `hit_scale` are as in
+    `Metric`. `pooled` merges the folds as they were merged for scoring.
     """
 
     def __init__(
@@ -65,65 +67,89 @@ class Design:
         ignore: Array | None = None,
         fitted_once: bool = False,
         hits_among: str | None = None,
+        hit_scale: float = 1.0,
+        pooled: Folds | None = None,
     ) -> None:
         self.folds, self.fitted_once = folds, fitted_once
-        self.correction = correction(folds)
+        self._scored = pooled or folds
+        self._folds_per_score = len(folds) // len(self._scored)
+        n_train, n_test = folds.train_sizes.sum(), folds.test_sizes.sum()
+        self.correction = float(1 / len(folds) + n_test / max(n_train, 1))
+        """What the corrected t-test multiplies the variance of fold scores by."""
+        self.train_to_test = float(n_train / n_test)
         self.masks_classes = rows.classes is not None and ignore is not None and ignore.any()
-        self.train_to_test = float(folds.train_sizes.sum() / folds.test_sizes.sum())
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights.astype(np.float64)
         if ignore is not None:
             weights[ignore] = 0
         counts = (weights > 0) & (folds.times_tested > 0)
         by_slot = weights[folds.tested]
-        self._shares = by_slot / self._spread(self._totals(by_slot))
+        self._shares = by_slot / self._spread(self._totals(by_slot)) * self._folds_per_score
         named = _partitions(rows, counts)
         self.unit = " and ".join(named)
+        self.follows_time = rows.time is not None
         self._partitions = [self._partition(units[folds.tested]) for units in named.values()]
         self.n_units = min(len(each.mass) for each in self._partitions)
         self.n_rows = int(np.count_nonzero(counts))
-        self.n_telling = self.n_rows
-        """How many rows a metric can rest on: for classes, those outside the commonest."""
+        self.n_informative = self.n_rows
+        """How many rows a metric can rest on: for classes, those outside the most common one."""
         if rows.classes is not None:
-            self.n_telling = max(2, self.n_rows - int(np.bincount(rows.target[counts]).max()))
+            self.n_informative = max(2, self.n_rows - int(np.bincount(rows.target[counts]).max()))
         self.times_tested = float(folds.times_tested[counts].mean())
-        self._step = 1 / {None: np.inf, "rows": self.n_rows, "classes": self.n_telling}[hits_among]
+        self._hits_among = hits_among
+        self._step = hit_scale / (self.n_rows if hits_among == "rows" else self.n_informative)
 
     def evidence(self, scores: Array, influence: Array | None) -> Evidence:
         """Summarise a candidate from what `Scorer.scores_and_influence` gives."""
+        if influence is None:
+            return Evidence(scores, scores, step=self._step_for(scores - scores.mean()))
         partitions = self._partitions
-        if influence is None or self.n_units < 2:
-            return Evidence(scores)
         if influence.dtype.names:
             bundles, influence = influence["bundle"], influence["value"]
             if len(partitions) > 1:
-                return Evidence(scores)
-            if bundles.max() + 1 < self.n_units:
+                partitions = []  # Bundles follow only one of the two ways to group the rows.
+            elif bundles.max() + 1 < self.n_units:
                 partitions = [self._partition(bundles)]
-        # An influence is relative to the slot's own fold; make it relative to the mean score.
-        deviations = scores - scores.mean()
-        influence = influence + self._shares * self._spread(deviations - self._totals(influence))
+        influence = self._around_mean_score(scores, influence)
+        by_fold = scores
+        if self._folds_per_score > 1:
+            # The jackknife pseudo-values of a pooled score vary as the scores of folds would.
+            by_fold = scores.mean() + np.add.reduceat(influence, self.folds.bounds[:-1])
+        step = self._step_for(influence)
+        if not partitions or self.n_units < 2:
+            return Evidence(scores, by_fold, step=step)
         totals = [np.bincount(each.units, influence) for each in partitions]
         units, mass, parts = partitions[0]
         levels = np.divide(totals[0], mass, out=np.zeros(len(mass)), where=mass > 0)
         unexplained = influence - self._shares * levels[units]
-        residuals = np.bincount(parts, unexplained, len(scores) * _PARTS_OF_A_FOLD)
-        effects = np.concatenate(totals) / len(scores)
-        return Evidence(scores, effects, residuals.reshape(len(scores), -1), self._step)
+        residuals = np.bincount(parts, unexplained, len(by_fold) * _PARTS_OF_A_FOLD)
+        effects = np.concatenate(totals) / len(by_fold)
+        return Evidence(scores, by_fold, effects, residuals.reshape(len(by_fold), -1), step)
+
+    def _around_mean_score(self, scores: Array, influence: Array) -> Array:
+        """Measure influences from the mean score, and on the scale of one fitted fold."""
+        offsets = scores - scores.mean() - self._totals(influence)
+        return influence * self._folds_per_score + self._shares * self._spread(offsets)
+
+    def _step_for(self, deviations: Array) -> float:
+        # Ranks have steps too fine to matter, unless a perfect ranking leaves no other variance.
+        if self._hits_among == "ranks":
+            return self._step if np.abs(deviations).max() < 1e-12 * self._step else 0.0
+        return self._step if self._hits_among else 0.0
 
     def _partition(self, units: Array) -> _Partition:
-        first_parts = self._spread(np.arange(len(self.folds)) * _PARTS_OF_A_FOLD)
-        parts = first_parts + units % _PARTS_OF_A_FOLD
+        first_parts = np.arange(len(self.folds)) * _PARTS_OF_A_FOLD
+        parts = np.repeat(first_parts, self.folds.test_sizes) + units % _PARTS_OF_A_FOLD
         return _Partition(units, np.bincount(units, self._shares), parts)
 
     def _totals(self, values: Array) -> Array:
-        return np.add.reduceat(values, self.folds.bounds[:-1])
+        return np.add.reduceat(values, self._scored.bounds[:-1])
 
     def _spread(self, values: Array) -> Array:
-        return np.repeat(values, self.folds.test_sizes)
+        return np.repeat(values, self._scored.test_sizes)
 
 
 def _partitions(rows: Rows, counts: Array) -> dict[str, Array]:
-    """For each way in which rows hang together, the unit of each row that counts (0 for others).
+    """For each kind of dependence, the unit of each row that counts (0 for the others).
 
     With both groups and time, the two variances are added (Cameron, Gelbach and Miller 2011).
     """

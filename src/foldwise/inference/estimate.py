@@ -40,7 +40,7 @@ def score_interval(design: Design, evidence: Evidence, alpha: float = ALPHA) -> 
     """The interval for one candidate's own score."""
     noise, score = noise_of(design, evidence), evidence.score
     is_faultless = noise.error < 1e-12 * abs(score)
-    least = _UNSEEN * abs(score) / (design.n_telling if is_faultless else design.n_rows)
+    least = _UNSEEN * abs(score) / (design.n_informative if is_faultless else design.n_rows)
     below, above = _reaches(noise, alpha)
     return score - below * max(noise.error, least), score + above * max(noise.error, least)
 

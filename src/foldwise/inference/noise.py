@@ -32,7 +32,7 @@ class Noise:
 
 def noise_of(design: Design, evidence: Evidence) -> Noise:
     if evidence.effects is None:
-        return _from_folds(design, evidence.scores)
+        return _from_folds(design, evidence)
     n = min(design.n_units, len(evidence.effects))
     # As Bayle et al. (2020), but after averaging each unit over the repeats.
     testing = float(evidence.effects @ evidence.effects) * n / (n - 1)
@@ -40,13 +40,13 @@ def noise_of(design: Design, evidence: Evidence) -> Noise:
     # adds one such row, as Agresti and Min (2005) do for paired proportions.
     unseen = evidence.step**2
     units = design.unit if n == design.n_units else f"{n} bundles of {design.unit}"
-    df = min(n, design.n_telling) - 1
+    df = min(n, design.n_informative) - 1
     if design.fitted_once:
         # With no allowance to absorb them, uneven and lopsided effects must be reckoned with.
         even_df, skew = _shape(evidence.effects, n)
         error = (testing + unseen) ** 0.5
         return Noise(error, min(df, even_df), n, f"a t-test over {units}", skew=skew)
-    times, scores = design.times_tested, evidence.scores
+    times, scores = design.times_tested, evidence.by_fold
     corrected = design.correction * (float(scores.var(ddof=1)) if len(scores) > 1 else testing)
     allowance = corrected * (_MASKED_CLASSES_ALLOWANCE if design.masks_classes else _ALLOWANCE)
     shown = _shown_training(design, evidence)
@@ -59,7 +59,7 @@ def noise_of(design: Design, evidence: Evidence) -> Noise:
         luck = testing * min(1, 4 / design.train_to_test) / 3 if design.train_to_test else 0.0
     allowance *= 1 - 1 / (len(scores) * design.correction)
     endless = testing - luck + unseen + max(allowance, shown)
-    can_repeat = variance > 0 and "time" not in design.unit
+    can_repeat = variance > 0 and not design.follows_time
     gain = 1 - (endless / variance) ** 0.5 if can_repeat else 0.0
     return Noise(variance**0.5, df, n, f"the variation between {units} and between folds", gain)
 
@@ -80,20 +80,20 @@ def residual_df(design: Design) -> float:
 
 def loadings(design: Design, evidence: Evidence, use_effects: bool) -> Array:
     """A vector whose products with other candidates' are about the covariances of their scores."""
-    scale = design.correction / max(len(evidence.scores) - 1, 1)
-    deviations = (evidence.scores - evidence.score) * scale**0.5
+    scale = design.correction / max(len(evidence.by_fold) - 1, 1)
+    deviations = (evidence.by_fold - evidence.score) * scale**0.5
     if evidence.effects is None or not use_effects:
         return deviations
     return np.concatenate([evidence.effects, _ALLOWANCE**0.5 * deviations])
 
 
-def _from_folds(design: Design, scores: Array) -> Noise:
-    n = len(scores)
+def _from_folds(design: Design, evidence: Evidence) -> Noise:
+    scores, n = evidence.by_fold, len(evidence.by_fold)
     if n == 1:
         if design.n_units > 1:
             return Noise(np.inf, 1, 1, "no interval, as this scorer needs several folds for one")
         return Noise(np.inf, 1, 1, f"no interval, as the test rows span too few {design.unit}")
-    error = float(np.sqrt(design.correction * scores.var(ddof=1)))
+    error = max(float(np.sqrt(design.correction * scores.var(ddof=1))), evidence.step)
     gain = 1 - (1 - 1 / (n * design.correction)) ** 0.5
     return Noise(error, n - 1, min(n, design.n_units), "the corrected t-test", gain)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from foldwise.data.folds import Folds
 from foldwise.data.rows import Array
+from foldwise.inference.design import Design, Evidence
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,14 @@ class TTest:
     interval: tuple[float, float]
 
 
-def paired_t(a_scores: Array, b_scores: Array) -> TTest:
-    """Treats the folds as independent, which they are not: it is far too sure."""
-    return _test(np.subtract(a_scores, b_scores), 1 / len(a_scores))
+def paired_t(difference: Evidence) -> TTest:
+    """Treats the folds as independent. They are not, so it is overconfident."""
+    return _test(difference.by_fold, 1 / len(difference.by_fold))
 
 
-def corrected_t(a_scores: Array, b_scores: Array, folds: Folds) -> TTest:
-    """Allows for the rows that folds share (Nadeau and Bengio 2003)."""
-    return _test(np.subtract(a_scores, b_scores), correction(folds))
-
-
-def correction(folds: Folds) -> float:
-    """What the corrected test multiplies the variance of the fold scores by."""
-    return float(1 / len(folds) + folds.test_sizes.sum() / max(folds.train_sizes.sum(), 1))
+def corrected_t(design: Design, difference: Evidence) -> TTest:
+    """Adjusts for the rows that folds share (Nadeau and Bengio 2003)."""
+    return _test(difference.by_fold, design.correction)
 
 
 def _test(differences: Array, factor: float) -> TTest:

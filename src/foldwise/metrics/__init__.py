@@ -1,7 +1,19 @@
 """From stored predictions to fold scores, and to each row's influence on them."""
 
-from foldwise.metrics.metric import Metric, resolve_metric, task_of_scoring
-from foldwise.metrics.misses import row_misses
+from foldwise.metrics.losses import row_losses
+from foldwise.metrics.metric import Aggregation, Metric, TaskKind
+from foldwise.metrics.pooling import check_folds, pool_if_needed
+from foldwise.metrics.resolve import resolve_metric, task_of_scoring
 from foldwise.metrics.scorer import Scorer
 
-__all__ = ["Metric", "Scorer", "resolve_metric", "row_misses", "task_of_scoring"]
+__all__ = [
+    "Aggregation",
+    "Metric",
+    "Scorer",
+    "TaskKind",
+    "check_folds",
+    "pool_if_needed",
+    "resolve_metric",
+    "row_losses",
+    "task_of_scoring",
+]

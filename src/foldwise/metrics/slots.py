@@ -28,7 +28,7 @@ class Slots:
         return [slice(*ends) for ends in zip(self.bounds[:-1], self.bounds[1:], strict=True)]
 
     def totals(self, values: Array) -> Array:
-        """One sum a fold. No fold may be empty."""
+        """One sum per fold. No fold may be empty."""
         return np.add.reduceat(values, self.bounds[:-1])
 
     def spread(self, values: Array) -> Array:
@@ -81,9 +81,9 @@ class Slots:
 
 
 Formula = Callable[[Slots, Predictions], tuple[Array, Array]]
-"""Gives one score a fold, and for each slot about how far that score would fall without it."""
+"""Gives one score per fold, and for each slot about how far that score would fall without it."""
 
 
 def ratio(above: Array, below: Array) -> Array:
-    """Divide, with 0 for a division by 0, as scikit-learn's metrics have it."""
+    """Divide, with 0 for a division by 0, as scikit-learn's metrics do."""
     return np.divide(above, below, out=np.zeros(np.broadcast(above, below).shape), where=below != 0)

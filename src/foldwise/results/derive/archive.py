@@ -43,7 +43,7 @@ class Archive:
 
     def view(self, scoring: Any = None, ignore: Array | None = None) -> "View":
         is_own = scoring is None or scoring is self.metric.scorer
-        metric = self.metric if is_own else resolve_metric(scoring, self.record.rows)
+        metric = self.metric if is_own else resolve_metric(scoring, self.record.rows, self.table)
         identity = self.key_of(metric) + ("" if ignore is None else f" {digest_of(ignore)}")
         view = self._views.pop(identity, None) or View(self, metric, ignore, identity)
         self._views[identity] = view

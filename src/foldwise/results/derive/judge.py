@@ -78,7 +78,7 @@ class Judge:
 
     def standing(self, candidate: Candidate, baseline: Candidate) -> Standing:
         ours, theirs, joint, alone = self._weigh(candidate, baseline)
-        t = paired_t(ours.scores, theirs.scores).statistic
+        t = paired_t(ours - theirs).statistic
         standing = Standing(candidate.label, ours.score, joint.difference, paired_t=t)
         if self.flattered(candidate, baseline):
             return standing
@@ -106,8 +106,8 @@ class Judge:
             "baseline_score": theirs.score,
             "n_rows": int(np.count_nonzero(record.folds.times_tested)),
             "margin": self.margin,
-            "paired_t": paired_t(ours.scores, theirs.scores),
-            "corrected_t": corrected_t(ours.scores, theirs.scores, self.view.evaluator.folds),
+            "paired_t": paired_t(ours - theirs),
+            "corrected_t": corrected_t(self.view.design, ours - theirs),
             "fold_differences": tuple((ours.scores - theirs.scores).tolist()),
             "repeats": record.folds.repeats,
             "dominant_rows": self._dominant_rows(challenger, baseline, joint.difference),

@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.data.errors import FoldwiseError, StoreError
 from foldwise.data.rows import Array
-from foldwise.metrics import row_misses
+from foldwise.metrics import row_losses
 from foldwise.results.derive.archive import Archive
 from foldwise.store import Candidate, digest_of
 
@@ -41,7 +41,7 @@ def joint_misses(archive: Archive, candidates: Iterable[Candidate]) -> Array:
     rows, folds = archive.record.rows, archive.record.folds
     misses = np.full(len(rows), np.inf)
     for candidate in {each.digest: each for each in candidates}.values():
-        misses = np.minimum(misses, row_misses(rows, folds, archive.predictions(candidate)))
+        misses = np.minimum(misses, row_losses(rows, folds, archive.predictions(candidate)))
     return misses if rows.weights is None else np.where(rows.weights > 0, misses, np.nan)
 
 

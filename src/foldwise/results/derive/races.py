@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from foldwise.data.errors import FoldwiseError
-from foldwise.engine.evaluator import Evaluator
 from foldwise.inference import still_in_race
 from foldwise.results.derive.archive import Archive, View
 from foldwise.results.grid import Grid
@@ -12,13 +11,13 @@ from foldwise.results.grid import Grid
 
 def clearly_out(archive: Archive, view: View, keys: Iterable[str], repeat: int) -> set[str]:
     """Of the keys, those that the first repeats rule out. One that has no score stays in."""
-    rows, all_folds = archive.record.rows, archive.record.folds
-    folds = all_folds.first_repeats(repeat)
-    evaluator = Evaluator(view.metric, rows, folds, view.ignore, archive.table)
+    all_folds, evaluator = archive.record.folds, view.evaluator.first_repeats(repeat)
+    if evaluator is None:
+        return set()
     design, evidence = evaluator.design, {}
     for key in keys:
         with suppress(FoldwiseError):
-            predictions = archive.store.predictions(key, len(folds))
+            predictions = archive.store.predictions(key, len(design.folds))
             evidence[key] = evaluator.evidence(predictions)
     if len(evidence) < 2:
         return set()

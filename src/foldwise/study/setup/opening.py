@@ -23,7 +23,7 @@ def make_archive(X: Table, y: Any, path: Path | None, random_state: Any, **desig
     """`design` is as `new_record` takes it. Bad input is refused before any file is made."""
     draw = partial(new_record, X, y, seed=_seed(random_state, path), **design)
     record = draw()
-    metric = resolve_metric(design["scoring"], record.rows)
+    metric = resolve_metric(design["scoring"], record.rows, take_rows(X, record.positions))
     Evaluator(
         metric, record.rows, record.folds, table=take_rows(X, record.positions)
     )  # Refuses folds that are too small.

@@ -1,4 +1,4 @@
-"""How badly each row is missed."""
+"""The out-of-fold loss of each row."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Array, Rows
 
 
-def row_misses(rows: Rows, folds: Folds, predictions: Predictions) -> Array:
+def row_losses(rows: Rows, folds: Folds, predictions: Predictions) -> Array:
     """The absolute error, or log loss, of each row's prediction averaged over the repeats.
 
     NaN for a row that is never tested.
@@ -19,5 +19,5 @@ def row_misses(rows: Rows, folds: Folds, predictions: Predictions) -> Array:
         given = (predictions.predict == target).astype(np.float64)
     else:
         given = predictions.proba[np.arange(len(target)), target]
-    # One clip for every model, so that a float32 model's worst miss equals a float64 model's.
+    # One clip for every model, so that a float32 model's largest loss equals a float64 model's.
     return -np.log(np.clip(folds.mean_by_row(given), np.finfo(np.float32).eps, 1))

@@ -75,29 +75,30 @@ def _matthews(hits: Array, total: Array, both: Array, actual: Array, predicted: 
     return ratio(hits * total - both, np.sqrt(spreads))
 
 
-def _accuracy(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
+def accuracy(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
     return slots.mean(slots.target == predictions.predict)
 
 
-_RATES: dict[str, Callable[[_Counts], Array]] = {
-    "precision": lambda c: ratio(c.hits, c.predicted),
-    "recall": lambda c: ratio(c.hits, c.actual),
-    "f1": lambda c: ratio(2 * c.hits, c.actual + c.predicted),
-    "jaccard": lambda c: ratio(c.hits, c.actual + c.predicted - c.hits),
-}
-_CLASS_WEIGHTS: dict[str, Callable[[_Counts], Array]] = {
-    "": lambda c: c.is_positive,
-    "_macro": lambda c: c.mentions > 0,
-    "_weighted": lambda c: c.actual,
-}
+def precision(c: _Counts) -> Array:
+    return ratio(c.hits, c.predicted)
 
-FORMULAS: dict[str, Formula] = {
-    **dict.fromkeys(["accuracy", "precision_micro", "recall_micro", "f1_micro"], _accuracy),
-    "balanced_accuracy": _average(_RATES["recall"], lambda c: c.actual > 0),
-    "matthews_corrcoef": partial(_jackknife, _matthews_terms, _matthews),
-    **{
-        name + suffix: _average(rate, weight)
-        for name, rate in _RATES.items()
-        for suffix, weight in _CLASS_WEIGHTS.items()
-    },
-}
+
+def recall(c: _Counts) -> Array:
+    return ratio(c.hits, c.actual)
+
+
+def f1(c: _Counts) -> Array:
+    return ratio(2 * c.hits, c.actual + c.predicted)
+
+
+def jaccard(c: _Counts) -> Array:
+    return ratio(c.hits, c.actual + c.predicted - c.hits)
+
+
+# Each of these turns one of the four rates above into a formula.
+binary = partial(_average, weight=lambda c: c.is_positive)
+macro = partial(_average, weight=lambda c: c.mentions > 0)
+weighted = partial(_average, weight=lambda c: c.actual)
+
+balanced_accuracy = _average(recall, lambda c: c.actual > 0)
+matthews = partial(_jackknife, _matthews_terms, _matthews)

@@ -15,7 +15,7 @@ def _mean_loss(loss: Callable[[Array, Array], Array]) -> Formula:
     return lambda slots, predictions: slots.mean(-loss(slots.target, predictions.predict))
 
 
-def _root_of(formula: Formula) -> Formula:
+def root_of(formula: Formula) -> Formula:
     def root(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
         scores, influence = formula(slots, predictions)
         roots = np.sqrt(-scores)
@@ -61,30 +61,22 @@ def _share_explained(slots: Slots, errors: Array) -> tuple[Array, Array]:
     # A fold may have no variance left without one row, so that row's influence is capped.
     left = np.maximum(1 - leverage, 0.1)
     influence = (slots.spread(error) * leverage - squares) / left
-    influence *= slots.spread(ratio(np.ones(1), variance))
-    return np.where(variance > 0, 1 - ratio(error, variance), error == 0), influence
+    influence /= slots.spread(variance)
+    return 1 - error / variance, influence
 
 
-def _r2(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
+def r2(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
     return _share_explained(slots, slots.target - predictions.predict)
 
 
-def _explained_variance(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
+def explained_variance(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
     errors = slots.target - predictions.predict
     return _share_explained(slots, errors - slots.spread(slots.mean(errors)[0]))
 
 
-_squared = _mean_loss(lambda target, predicted: (target - predicted) ** 2)
-
-FORMULAS: dict[str, Formula] = {
-    "r2": _r2,
-    "explained_variance": _explained_variance,
-    "neg_mean_squared_error": _squared,
-    "neg_root_mean_squared_error": _root_of(_squared),
-    "neg_mean_absolute_error": _mean_loss(lambda target, predicted: np.abs(target - predicted)),
-    "neg_mean_absolute_percentage_error": _mean_loss(_percentage),
-    "neg_mean_squared_log_error": _mean_loss(_squared_log),
-    "neg_root_mean_squared_log_error": _root_of(_mean_loss(_squared_log)),
-    "neg_mean_poisson_deviance": _mean_loss(_poisson),
-    "neg_mean_gamma_deviance": _mean_loss(_gamma),
-}
+squared_error = _mean_loss(lambda target, predicted: (target - predicted) ** 2)
+absolute_error = _mean_loss(lambda target, predicted: np.abs(target - predicted))
+percentage_error = _mean_loss(_percentage)
+squared_log_error = _mean_loss(_squared_log)
+poisson_deviance = _mean_loss(_poisson)
+gamma_deviance = _mean_loss(_gamma)

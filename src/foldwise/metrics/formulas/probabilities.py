@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Array
-from foldwise.metrics.slots import Formula, Slots, ratio
+from foldwise.metrics.slots import Slots, ratio
 
 
 def _proba(predictions: Predictions) -> Array:
@@ -14,7 +14,7 @@ def _proba(predictions: Predictions) -> Array:
     return predictions.proba
 
 
-def _log_loss(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
+def log_loss(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
     # As scikit-learn does: two classes use one column, and the clip follows the model's precision.
     proba = _proba(predictions)
     if slots.n_classes == 2:
@@ -25,7 +25,7 @@ def _log_loss(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
     return slots.mean(np.log(np.clip(given, tiny, 1 - tiny), dtype=np.float64))
 
 
-def _brier(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
+def brier(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
     errors = _proba(predictions).astype(np.float64)
     errors[np.arange(len(errors)), slots.target] -= 1
     return slots.mean(-(errors[:, 1] ** 2 if slots.n_classes == 2 else (errors**2).sum(axis=1)))
@@ -33,7 +33,7 @@ def _brier(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
 
 def _placements(level: Array, positives: Array, negatives: Array) -> tuple[Array, Array]:
     """For each level, what a positive and a negative row there are worth to the AUC: the share of
-    the other class that they are rightly ranked against (DeLong et al. 1988)."""
+    the other class that they are correctly ranked against (DeLong et al. 1988)."""
     up, down = (np.bincount(level, each) / each.sum() for each in (positives, negatives))
     return np.cumsum(down) - down / 2, 1 - np.cumsum(up) + up / 2
 
@@ -56,10 +56,12 @@ def _one_against_rest(slots: Slots, ranked: Array, is_positive: Array) -> tuple[
 def _ranked(predictions: Predictions, positive: int) -> Array:
     if predictions.decision is None:
         return _proba(predictions)[:, positive]
+    if predictions.decision.ndim == 2:
+        return predictions.decision[:, positive]
     return predictions.decision if positive == 1 else -predictions.decision
 
 
-def _auc(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
+def auc(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
     return _one_against_rest(slots, _ranked(predictions, 1), slots.target == 1)
 
 
@@ -68,7 +70,7 @@ def _auc_of_each_class(
 ) -> tuple[Array, Array]:
     proba = _proba(predictions)
     if slots.n_classes == 2:
-        return _auc(slots, Predictions(predictions.predict, proba))
+        return auc(slots, Predictions(predictions.predict, proba))
     shares = slots.tally(slots.target, slots.shares)
     if not weighted:
         shares = np.full_like(shares, 1 / slots.n_classes)
@@ -81,8 +83,7 @@ def _auc_of_each_class(
     return (shares * each).sum(axis=1), influence
 
 
-def _average_precision(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
-    ranked, is_positive = _ranked(predictions, slots.positive), slots.target == slots.positive
+def _precision_of_class(slots: Slots, ranked: Array, is_positive: Array) -> tuple[Array, Array]:
     scores, influence = np.empty(len(slots.sizes)), np.empty(len(ranked))
     positives = slots.weights * is_positive
     for j, fold in enumerate(slots.by_fold()):
@@ -98,11 +99,13 @@ def _average_precision(slots: Slots, predictions: Predictions) -> tuple[Array, A
     return scores, (influence - positives * scores.mean()) / slots.spread(slots.totals(positives))
 
 
-FORMULAS: dict[str, Formula] = {
-    "neg_log_loss": _log_loss,
-    "neg_brier_score": _brier,
-    "roc_auc": _auc,
-    "roc_auc_ovr": partial(_auc_of_each_class, False),
-    "roc_auc_ovr_weighted": partial(_auc_of_each_class, True),
-    "average_precision": _average_precision,
-}
+def average_precision(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
+    """Of the positive class or, with more than two classes, the mean over all of them."""
+    classes = [slots.positive] if slots.n_classes == 2 else range(slots.n_classes)
+    each = [_precision_of_class(slots, _ranked(predictions, k), slots.target == k) for k in classes]
+    scores, influence = zip(*each, strict=True)
+    return np.mean(scores, axis=0), np.mean(influence, axis=0)
+
+
+macro_auc = partial(_auc_of_each_class, False)
+weighted_auc = partial(_auc_of_each_class, True)

@@ -1,23 +1,30 @@
-"""Where a run's tasks are done: right here, in threads, in processes or on a cluster."""
+"""Choose where a job's tasks run: in this process, in worker processes or on a cluster.
+
+The aim is always what `n_jobs=1` would give. A candidate that fails anywhere else, cannot be
+pickled, or predicts differently in a worker is postponed, and fitted that way at the end.
+"""
 
 import multiprocessing
-import threading
 import warnings
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import closing
 from functools import partial
+from itertools import chain, takewhile
 from time import perf_counter
 from typing import Any
-from weakref import WeakSet
 
 from foldwise.data.errors import FitError
-from foldwise.data.predictions import Failure
 from foldwise.data.threads import limit_threads
+from foldwise.fitting.models import parts
+from foldwise.fitting.parallel.agreement import agree, choose_probes, has_failure
 from foldwise.fitting.parallel.cluster import active_client, publishing
+from foldwise.fitting.parallel.dispatch import dispatch
 from foldwise.fitting.parallel.pace import Pace
-from foldwise.fitting.parallel.pool import Pool
+from foldwise.fitting.parallel.pool import Pool, shared_pool
 from foldwise.fitting.parallel.remote import Report, UnsendableError, do_remotely
+from foldwise.fitting.parallel.thread_executor import ThreadExecutor
+from foldwise.fitting.parallel.todo import Todo, keys_of
 from foldwise.fitting.plan import Task
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.threads import is_native
@@ -26,86 +33,137 @@ from foldwise.fitting.work import Outcome, Work
 Outcomes = Generator[Outcome, None, None]
 
 SMALL_TABLE = 100_000
-"""Below this many cells, a job may be over before it could be sent to a pool."""
+"""Below this many cells, a job may be over before it could be sent to the workers."""
 LARGE_TABLE = 300_000
-"""From here on, scikit-learn spends much of its time outside Python's lock."""
+"""From here on, scikit-learn spends much of its time without the GIL."""
 HUGE_TABLE = 5_000_000
-"""From here on, a copy in each process would cost more than the lock does."""
-_BATCH_SECONDS = 0.03
+"""From here on, a copy in each process would cost more than the GIL does."""
+
+_DEAD_WORKER = (
+    "A worker process died: the model crashed, or the system ran out of memory. Finished folds "
+    "are kept; run it again, with a lower n_jobs if memory is short."
+)
 
 
 class Execution:
-    """One run. A candidate that has failed gets no further work."""
+    """One job. A candidate that has failed gets no further work."""
 
     def __init__(self, work: Work, tables: Tables, tasks: Iterable[Task], workers: int):
         self._work, self._tables, self._workers = work, tables, workers
-        self._tasks = deque(tasks)
-        self._failed: set[Any] = set()
+        self._todo, self._is_stopped = Todo(tasks), False
+        self._known: dict[Task, Outcome] = {}
+        """The first fit made in this process, to compare with a worker's."""
+        models = [each.model for each in work.candidates.values()]
+        is_large = tables.cells >= LARGE_TABLE
+        self._is_threaded = work.is_thread_safe and (is_large or all(map(is_native, models)))
+        self._may_block_signals = is_large or any(map(is_native, parts(models)))
 
     def outcomes(self) -> Outcomes:
+        """Each fold's results, as they finish."""
+        with closing(self._run()) as outcomes:
+            yield from (outcome for outcome in outcomes if outcome[1])
+
+    def _run(self) -> Outcomes:
         if client := active_client():
-            return self._on_cluster(client)
-        if self._workers == 1 or len(self._tasks) == 1:
-            return self._here(None)
-        return self._on_this_machine()
+            yield from self._on_cluster(client)
+        elif self._workers > 1:
+            yield from self._on_this_machine(shared_pool(self._workers))
+        self._todo.postponed.clear()
+        # The user's own code stays in the calling thread, where a debugger expects it.
+        in_thread = self._may_block_signals and self._work.is_thread_safe
+        yield from self._locally(self._do_finally, self._todo.pending(), int(in_thread))
 
-    def _on_this_machine(self) -> Outcomes:
-        """Start in this process, and move to a pool once one is ready and would pay."""
-        cells, models = self._tables.cells, [each.model for each in self._work.candidates.values()]
-        suits_threads = cells >= LARGE_TABLE or all(map(is_native, models))
-        is_threaded = self._work.is_thread_safe and suits_threads
-        locally = self._in_threads if is_threaded else self._here
-        may_have_children = not multiprocessing.current_process().daemon
-        if may_have_children and not (is_threaded and cells >= HUGE_TABLE):
-            pool = Pool.running(self._workers)
-            if is_threaded or cells < SMALL_TABLE or not (pool and pool.is_ready):
-                yield from locally(Pace(self._workers, self._workers if is_threaded else 1))
-            if self._tasks:
-                yield from self._in_processes()
-        if self._tasks:  # A pool was out of the question, or the work could not be sent to it.
-            yield from locally(None)
+    def _on_this_machine(self, pool: Pool) -> Outcomes:
+        """Start in this process, and move to the workers if they would finish sooner."""
+        cells, n_tasks = self._tables.cells, len(self._todo.tasks)
+        threads = self._workers if self._is_threaded else int(self._may_block_signals)
+        is_too_large = self._is_threaded and cells >= HUGE_TABLE
+        may_move = n_tasks > 1 and not (is_too_large or multiprocessing.current_process().daemon)
+        pace = Pace(pool, max(1, threads), n_tasks) if may_move else None
+        try:
+            if not pace or self._is_threaded or cells < SMALL_TABLE or not pool.is_ready:
+                tasks = takewhile(lambda _: not (pace and pace.should_move), self._todo.pending())
+                yield from self._locally(partial(self._do_timed, pace, threads), tasks, threads)
+            if any(self._todo.pending()) and pool.responds():
+                yield from self._in_processes(pool)
+        except KeyboardInterrupt:
+            pool.kill()  # Python would otherwise wait at exit for workers that are starting.
+            raise
 
-    def _here(self, pace: Pace | None) -> Outcomes:
-        with limit_threads():
-            while tasks := self._take(1):
-                report = self._do(tasks)
-                yield from self._accept(report)
-                if pace and pace.wants_pool(report.seconds, len(self._tasks)):
-                    return
-
-    def _in_threads(self, pace: Pace | None) -> Outcomes:
-        stop = threading.Event()
-        threads = ThreadPoolExecutor(self._workers, "foldwise", partial(limit_threads, 1, "openmp"))
-        submitted: WeakSet[Future[Report]] = WeakSet()
-
-        def submit(tasks: list[Task]) -> Future[Report]:
-            submitted.add(future := threads.submit(self._do, tasks, stop.is_set))
-            return future
-
-        with limit_threads():
-            try:
-                yield from self._pump(submit, self._workers, pace)
-            finally:
-                stop.set()
-                threads.shutdown(wait=False, cancel_futures=True)
-                # A fit in a thread cannot be interrupted, and Ctrl-C must not wait for a long one.
-                wait([future for future in submitted if future.running()], timeout=1)
-
-    def _in_processes(self) -> Outcomes:
-        pool = Pool.running(self._workers) or Pool.start(self._workers)
-        if not pool.answers():
+    def _locally(self, do: Callable[[Task], Any], tasks: Iterator[Task], threads: int) -> Outcomes:
+        """With no threads, use the calling one, which Ctrl-C cannot reach in compiled code."""
+        if (first := next(tasks, None)) is None:
             return
+        tasks = chain([first], tasks)
+        with limit_threads():
+            if not threads:
+                yield from map(do, tasks)
+                return
+            executor = ThreadExecutor(threads)
+            try:
+                with dispatch(do, tasks, executor, threads) as results:
+                    yield from map(_unless_error, results)
+            except BaseException:
+                self._is_stopped = True
+                raise
+            finally:
+                executor.shutdown(wait=self._is_stopped, cancel_futures=self._is_stopped)
+
+    def _do(self, task: Task) -> Outcome:
+        return self._work.do(task, self._tables, lambda: self._is_stopped)
+
+    def _do_finally(self, task: Task) -> Outcome:
+        needed = self._todo.remainder(task)  # It may have waited in a queue.
+        outcome = self._do(needed) if needed else (task.fold, {})
+        return self._todo.accept(outcome, failures_are_final=True)
+
+    def _do_timed(self, pace: Pace | None, threads: int, task: Task) -> Outcome:
+        needed, start = self._todo.remainder(task), perf_counter()
+        if not needed or (pace and pace.should_move):
+            return task.fold, {}
+        fold, results = self._do(needed)
+        if pace:
+            pace.record(perf_counter() - start)
+        if not self._known and not has_failure((fold, results)):
+            keys = needed.series[0]
+            self._known[Task(fold, (keys,))] = fold, {key: results[key] for key in keys}
+        return self._todo.accept((fold, results), failures_are_final=not threads)
+
+    def _in_processes(self, pool: Pool) -> Outcomes:
+        probes = choose_probes(self._work, chain(self._known, self._todo.pending()))
+        probed = {(probe.fold, key) for probe in probes for key in keys_of(probe)}
         try:
             with pool.sending(self._work, self._tables) as parcels:
-                submit = partial(pool.executor.submit, do_remotely, *parcels)
-                yield from self._pump(submit, pool.workers)
+                send = partial(do_remotely, *parcels)
+                futures = {probe: pool.executor.submit(send, probe) for probe in probes}
+                tasks = self._todo.pending(skip=probed)
+                with dispatch(send, tasks, pool.executor, pool.workers) as reports:
+                    for probe, keys in probes.items():
+                        yield self._check(probe, futures[probe], keys)
+                    yield from map(self._receive, reports)
         except (UnsendableError, OSError):
-            pass
+            pass  # The work could not be pickled or written, so it is done in this process.
         except BaseException as error:
             pool.kill()
             if isinstance(error, BrokenExecutor):
-                raise _dead_worker(error) from error
+                raise FitError(_DEAD_WORKER) from error
             raise
+
+    def _check(self, probe: Task, future: Any, keys: set[Any]) -> Outcome:
+        """Postpone `keys` if the workers' predictions for the probe differ from ours."""
+
+        def fit_here() -> Outcome:
+            (outcome,) = self._locally(self._do, iter([probe]), int(self._may_block_signals))
+            return outcome
+
+        ours = self._known.get(probe) or fit_here()
+        accepted = self._todo.accept(ours, failures_are_final=False)
+        if has_failure(ours) or future.exception():
+            self._todo.postponed |= keys  # There is nothing to compare.
+        elif not agree(ours, future.result().outcome):
+            is_random = not agree(ours, fit_here())  # Then it may as well be fitted anywhere.
+            self._todo.postponed |= set() if is_random else keys
+        return accepted
 
     def _on_cluster(self, client: Any) -> Outcomes:
         from distributed import KilledWorker
@@ -114,68 +172,33 @@ class Execution:
         threads = max(self._workers, sum(client.nthreads().values()))
         try:
             with publishing(client, self._work, self._tables) as parcels:
-                yield from self._pump(partial(executor.submit, do_remotely, *parcels), threads)
+                send = partial(do_remotely, *parcels)
+                with dispatch(send, self._todo.pending(), executor, threads) as reports:
+                    yield from map(self._receive, map(_unless_error, reports))
         except UnsendableError as error:
             raise FitError(
                 f"The model cannot be sent to the cluster ({error}). Install its packages on the "
                 "workers, or run it outside the Dask backend."
             ) from error
         except KilledWorker as error:
-            raise _dead_worker(error) from error
+            raise FitError(_DEAD_WORKER) from error
         finally:
             executor.shutdown(wait=False)
 
-    def _pump(
-        self, submit: Callable[[list[Task]], Future[Report]], workers: int, pace: Pace | None = None
-    ) -> Outcomes:
-        """Keep the workers busy, with few enough tasks out that results cannot pile up."""
-        out: dict[Future[Report], list[Task]] = {}
-        size, is_leaving = 1, False
+    def _receive(self, report: Report | BaseException) -> Outcome:
+        if isinstance(report, UnsendableError):
+            self._todo.postpone_all()
+            return 0, {}
+        outcome, warned = _unless_error(report)
         try:
-            while True:
-                while not is_leaving and len(out) < 2 * workers and (tasks := self._take(size)):
-                    out[submit(tasks)] = tasks
-                if not out:
-                    return
-                future = wait(out, return_when=FIRST_COMPLETED).done.pop()
-                report = future.result()
-                # Very short tasks travel together, but not so many that a worker is left idle.
-                each = report.seconds / len(out.pop(future))
-                size = max(1, min(int(_BATCH_SECONDS / each), len(self._tasks) // (2 * workers)))
-                if pace and not is_leaving:
-                    is_leaving = pace.wants_pool(each, len(self._tasks))
-                yield from self._accept(report)
-        finally:
-            self._tasks.extendleft(task for tasks in out.values() for task in tasks)
-
-    def _do(self, tasks: Sequence[Task], is_stopped: Callable[[], bool] = bool) -> Report:
-        start = perf_counter()
-        outcomes = [self._work.do(task, self._tables, is_stopped) for task in tasks]
-        return Report(outcomes, perf_counter() - start)
-
-    def _take(self, count: int) -> list[Task]:
-        taken: list[Task] = []
-        while self._tasks and len(taken) < count:
-            fold, series = self._tasks.popleft()
-            if self._failed:
-                left = (tuple(key for key in keys if key not in self._failed) for keys in series)
-                series = tuple(filter(None, left))
-            if series:
-                taken.append(Task(fold, series))
-        return taken
-
-    def _accept(self, report: Report) -> Outcomes:
-        for warning in report.warned:
-            warnings.warn_explicit(*warning)
-        for fold, results in report.outcomes:
-            fresh = {key: result for key, result in results.items() if key not in self._failed}
-            self._failed.update(key for key, each in fresh.items() if isinstance(each, Failure))
-            if fresh:
-                yield fold, fresh
+            for warning in warned:
+                warnings.warn_explicit(*warning)
+        except Warning:  # The user's filters make it an error, which the fit has to raise.
+            self._todo.postponed.update(outcome[1])
+        return self._todo.accept(outcome, failures_are_final=False)
 
 
-def _dead_worker(error: BaseException) -> FitError:
-    return FitError(
-        f"A worker process died ({type(error).__name__}): the model crashed, or the system ran out "
-        "of memory. Finished folds are kept; run it again, with a lower n_jobs if memory is short."
-    )
+def _unless_error(result: Any) -> Any:
+    if isinstance(result, BaseException):
+        raise result
+    return result

@@ -1,4 +1,4 @@
-"""What the user sees of a run: a progress bar, and each of the models' warnings once."""
+"""What the user sees of a job: a progress bar, and each of the models' warnings once."""
 
 import sys
 import warnings
@@ -13,7 +13,7 @@ _QUIET_SECONDS = 0.5
 
 
 class Progress:
-    """A bar on stderr. Unless it is asked for, it shows only to a person, and not at once."""
+    """A bar on stderr. By default it appears only in a terminal or a notebook, after a delay."""
 
     def __init__(self, total: int, show: bool | None):
         self._total, self._done = total, 0
@@ -42,9 +42,11 @@ def _bar(total: int, done: int) -> Any:
 
 
 def _is_watched() -> bool:
-    return sys.stderr is not None and (
-        sys.stderr.isatty() or "ipykernel" in type(sys.stderr).__module__
-    )
+    """Whether stderr is a terminal or a notebook."""
+    notebook = sys.modules.get("ipykernel.iostream")
+    if notebook and isinstance(sys.stderr, notebook.OutStream):
+        return True
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Judging, from a run's first tasks, whether worker processes would finish it sooner."""
+"""Decide, from a job's first tasks, whether worker processes would finish it sooner."""
 
 from statistics import median_low
 from time import perf_counter, process_time
@@ -6,44 +6,45 @@ from time import perf_counter, process_time
 from foldwise.fitting.parallel.pool import Pool
 
 _START_SECONDS = 2.0
-"""About what it costs to start a pool."""
+"""About what it costs to start the workers."""
 _USE_SECONDS = 0.08
-"""About what it costs to use one that is ready."""
+"""About what it costs to send a job to workers that are ready."""
 _BUSY_ENOUGH = 0.8
 
 
 class Pace:
-    """Watches work that is done in this process, on `threads` of the `workers` cores."""
+    """Times the tasks that this process does in `threads` threads."""
 
-    _seconds_missed = 0.0
-    """What a ready pool would have saved so far. Many small jobs can pay for one together."""
-
-    def __init__(self, workers: int, threads: int):
-        self._workers, self._threads = workers, threads
+    def __init__(self, pool: Pool, threads: int, n_tasks: int):
+        self._pool, self._threads, self._n_tasks = pool, threads, n_tasks
         self._seconds: list[float] = []
         self._start = perf_counter(), process_time()
+        self.should_move = False
 
-    def wants_pool(self, seconds: float, tasks_left: int) -> bool:
-        """Note a task's time. If a pool would pay, start it, and say whether to move there now."""
+    def record(self, seconds: float) -> None:
+        """Note a task's time. Start the workers if they would pay off, and move once they do."""
         self._seconds.append(seconds)
-        pool = Pool.running(self._workers)
-        # The first short tasks tell little: they may have paid for an import.
-        if len(self._seconds) < (2 if pool else 4) and min(self._seconds) < _START_SECONDS / 8:
-            return False
+        pool, n_left = self._pool, self._n_tasks - len(self._seconds)
+        # The first short tasks tell little, since they may have included an import.
+        n_needed, long = (2, _USE_SECONDS / 2) if pool.is_running else (4, _START_SECONDS / 8)
+        if len(self._seconds) < n_needed and min(self._seconds) < long:
+            return
         saved_on_each = median_low(self._seconds[-5:]) / self._threads * self._idle_share()
-        if tasks_left < 2 or tasks_left * saved_on_each < _USE_SECONDS:
-            return False
-        if pool is None:
-            Pace._seconds_missed += saved_on_each
-            if tasks_left * saved_on_each + Pace._seconds_missed < _START_SECONDS:
-                return False
-            pool, Pace._seconds_missed = Pool.start(self._workers), 0.0
-        return pool.is_ready or saved_on_each > _START_SECONDS
+        # One task is done twice, to check that the workers agree with this process.
+        saved = (n_left - self._threads) * saved_on_each
+        if n_left < 2 or saved < _USE_SECONDS:
+            return
+        if not pool.is_running:
+            pool.seconds_forgone += saved_on_each
+            if saved + pool.seconds_forgone < _START_SECONDS:
+                return
+            pool.start()
+        self.should_move |= pool.is_ready or saved_on_each > _START_SECONDS
 
     def _idle_share(self) -> float:
-        """How much of the cores goes unused, as when threads wait for Python's lock."""
+        """How much of the cores goes unused, as when threads wait for the GIL."""
         if self._threads == 1:
-            return 1 - 1 / self._workers
+            return 1 - 1 / self._pool.workers
         elapsed, used = perf_counter() - self._start[0], process_time() - self._start[1]
-        busy = used / (elapsed * self._workers)
+        busy = used / (elapsed * self._pool.workers)
         return 0.0 if busy >= _BUSY_ENOUGH else 1 - busy

@@ -1,149 +1,152 @@
-"""The worker processes, which start in the background and serve one run after another."""
+"""The worker processes, which start in the background and serve one job after another."""
 
 import importlib
 import os
-import re
-import shutil
+import pickle
 import signal
 import sys
 import tempfile
 import threading
 import time
 import uuid
-import weakref
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend import resource_tracker
 
 from foldwise.fitting.models import BOOSTERS
-from foldwise.fitting.parallel.remote import Parcel, pack, users_modules
+from foldwise.fitting.parallel.remote import Parcel, digest_of, pack, users_modules
+from foldwise.fitting.parallel.script_state import ONE_THREAD, ScriptState
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.work import Work
 
 _IDLE_SECONDS = 300
-_THREAD_VARIABLES = (
-    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
-    *("NUMBA_NUM_THREADS", "NUMEXPR_NUM_THREADS", "POLARS_MAX_THREADS"),
-)
 
 
 class Pool:
-    """Not joblib's shared pool: stopping a run kills these workers, and must spare the user's."""
-
-    current: "Pool | None" = None
+    """Worker processes of our own, so that killing them spares those of the user's other calls."""
 
     def __init__(self, workers: int):
         self.workers = workers
-        self._folder = Path(tempfile.mkdtemp(prefix="foldwise-"))
-        self._clean = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        self.executor = ProcessPoolExecutor(
-            workers,
-            timeout=_IDLE_SECONDS,
-            initializer=_start_worker,
-            initargs=(
-                os.getpid(),
-                self._folder,
-                _libraries_in_use(),
-            ),
-            env=dict.fromkeys(_THREAD_VARIABLES, "1"),
-        )
-        self._owner, self._last_used = os.getpid(), time.monotonic()
-        self._started = self.executor.submit(int)
+        self.executor: Any = None
+        self.seconds_forgone = 0.0
+        """What running workers would have saved so far. Many small jobs can justify them."""
+        self._last_used = 0.0
+        self._lock = threading.RLock()
 
-    @classmethod
-    def running(cls, workers: int) -> "Pool | None":
-        """The pool of that size, if it has been started and its workers have not left."""
-        pool = cls.current
-        if pool is None or pool._owner != os.getpid():
-            return None
-        if pool.workers == workers and time.monotonic() - pool._last_used < _IDLE_SECONDS:
-            return pool
-        return None
-
-    @classmethod
-    def start(cls, workers: int) -> "Pool":
-        if cls.current and cls.current._owner == os.getpid():
-            cls.current.executor.shutdown(wait=False)
-        cls.current = cls(workers)
-        return cls.current
+    @property
+    def is_running(self) -> bool:
+        with self._lock:
+            return self.executor is not None and time.monotonic() - self._last_used < _IDLE_SECONDS
 
     @property
     def is_ready(self) -> bool:
-        return self._started.done()
+        return self.is_running and self._started.done()
 
-    def answers(self) -> bool:
+    def start(self) -> None:
+        """Start the workers, unless they are running, and return without waiting for them."""
+        with self._lock:
+            if self.is_running:
+                return
+            self.executor = ProcessPoolExecutor(
+                self.workers,
+                timeout=_IDLE_SECONDS,
+                initializer=_start_worker,
+                initargs=(os.getpid(), _libraries_in_use()),
+                env=ONE_THREAD,
+            )
+            self._started = self.executor.submit(int)
+            self._last_used, self.seconds_forgone = time.monotonic(), 0.0
+
+    def responds(self) -> bool:
         """Wait for the workers. They may have failed to start, or have died while idle."""
         try:
+            self.start()
             self.executor.submit(int).result()
-        except RuntimeError:
+        except (RuntimeError, OSError):
             self.kill()
-            return False
-        return True
+        return self.executor is not None
 
     def kill(self) -> None:
-        if Pool.current is self:
-            Pool.current = None
-        self.executor.shutdown(kill_workers=True)
-        self._clean()
+        executor, self.executor = self.executor, None
+        if executor is not None:
+            executor.shutdown(kill_workers=True)
 
     @contextmanager
     def sending(self, work: Work, tables: Tables) -> Iterator[tuple[Parcel, Parcel]]:
-        """Leave the work and the table where each worker can read them once."""
-        run = uuid.uuid4().hex
-        work_file, table_file = self._folder / f"{run}.work", self._folder / f"{run}.table"
-        try:
-            with work_file.open("w+b") as file:
+        """Put the work and the table where each worker can read them once."""
+        with _shared_file() as work_path, _shared_file() as table_path:
+            with work_path.open("r+b") as file:
+                pickle.dump(ScriptState.capture(), file)
+                pack(warnings.filters, file)
                 pack(work, file)
-            with table_file.open("w+b") as file:
-                digest = pack(tables, file)
-            place = list(sys.path), Path.cwd(), dict(os.environ)
-            yield (
-                Parcel("work", run, partial(_fetch_work, work_file, *place)),
-                Parcel("tables", digest, lambda: table_file.open("rb")),
-            )
-        finally:
-            self._last_used = time.monotonic()
-            work_file.unlink(missing_ok=True)
-            table_file.unlink(missing_ok=True)
+            with table_path.open("r+b") as file:
+                pack(tables, file)
+                digest = digest_of(file)
+            try:
+                yield (
+                    Parcel("work", uuid.uuid4().hex, partial(_open_work, work_path)),
+                    Parcel("tables", digest, partial(open, table_path, "rb")),
+                )
+            finally:
+                self._last_used = time.monotonic()
 
 
-def _fetch_work(
-    file: Path, path: list[str], folder: Path, environment: dict[str, Any]
-) -> IO[bytes]:
-    """A new run: stand where the parent stands, and forget the user's modules of the last one."""
-    sys.path[:] = path
-    os.chdir(folder)
-    os.environ.clear()
-    os.environ.update(environment | dict.fromkeys(_THREAD_VARIABLES, "1"))
-    for module in users_modules():
-        del sys.modules[module.__name__]
-    importlib.invalidate_caches()
-    return file.open("rb")
+def shared_pool(workers: int) -> Pool:
+    """This process's pool of that size. A forked child cannot use its parent's."""
+    return _pool_of(os.getpid(), workers)
 
 
-def _start_worker(parent: int, folder: Path, libraries: Sequence[str]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and kills us.
-    threading.Thread(target=_follow, args=(parent, folder), daemon=True).start()
+@cache
+def _pool_of(_process: int, workers: int) -> Pool:
+    return Pool(workers)
+
+
+@contextmanager
+def _shared_file() -> Iterator[Path]:
+    """An empty file that the workers can open, and that is removed even if we are killed."""
+    with ExitStack() as stack:
+        unnamed = stack.enter_context(tempfile.TemporaryFile())
+        path = Path(f"/proc/{os.getpid()}/fd/{unnamed.fileno()}")
+        if not path.exists():  # Outside Linux it needs a name, which loky's tracker cleans up.
+            folder = tempfile.TemporaryDirectory(prefix="foldwise-")
+            resource_tracker.register(folder.name, "folder")
+            stack.callback(resource_tracker.unregister, folder.name, "folder")
+            path = Path(stack.enter_context(folder), "job")
+            path.touch()
+        yield path
+
+
+def _open_work(path: Path) -> IO[bytes]:
+    """Take on the caller's settings, which precede the work because unpickling it needs them."""
+    file = path.open("rb")
+    pickle.load(file).apply()
+    filters = pickle.load(file)
+    warnings.resetwarnings()
+    warnings.filters[:] = filters  # type: ignore[index]
+    return file
+
+
+def _start_worker(parent: int, libraries: Sequence[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent gets Ctrl-C too, and kills us.
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     for library in libraries:
         importlib.import_module(library)
     users_modules()  # The first call is slow, and a ready worker should be quick.
 
 
 def _libraries_in_use() -> list[str]:
-    return [
-        name
-        for name in list(sys.modules)
-        if name in BOOSTERS or re.fullmatch(r"sklearn\.[a-z]\w+", name)
-    ]
+    public = [f"sklearn.{name}" for name in sys.modules["sklearn"].__all__]
+    return [name for name in (*BOOSTERS, *public) if name in sys.modules]
 
 
-def _follow(parent: int, folder: Path) -> None:
-    """If the parent is killed, leave neither a busy process nor a copy of the data behind."""
+def _exit_with(parent: int) -> None:
+    """loky's workers would otherwise keep fitting after their parent was killed."""
     while os.getppid() == parent or sys.platform == "win32":
-        time.sleep(0.5)
-    shutil.rmtree(folder, ignore_errors=True)
+        time.sleep(0.2)
     os._exit(1)

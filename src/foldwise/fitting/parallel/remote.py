@@ -1,4 +1,4 @@
-"""Sending work to another process, and doing it there."""
+"""Send work to another process, and do it there."""
 
 import hashlib
 import pickle
@@ -8,13 +8,14 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from time import perf_counter
 from types import ModuleType
 from typing import IO, Any, NamedTuple
 
 import cloudpickle
 
+from foldwise.data.predictions import Failure
 from foldwise.data.threads import limit_threads
+from foldwise.fitting.parallel.todo import keys_of
 from foldwise.fitting.plan import Task
 from foldwise.fitting.work import Outcome
 from foldwise.keys import release
@@ -23,7 +24,7 @@ _LRU_CACHE = type(lru_cache(len))
 _PACKING = threading.Lock()
 _UNPACKING = threading.Lock()
 _unpacked: dict[str, tuple[str, Any]] = {}
-_heard = threading.local()
+_recorded = threading.local()
 
 
 class UnsendableError(Exception):
@@ -31,8 +32,9 @@ class UnsendableError(Exception):
 
 
 class Report(NamedTuple):
-    outcomes: list[Outcome]
-    seconds: float
+    """What a worker returns for a task."""
+
+    outcome: Outcome
     warned: Sequence[tuple[Any, ...]] = ()
     """The arguments of `warnings.warn_explicit` for each warning."""
 
@@ -59,11 +61,8 @@ class Parcel:
             return _unpacked[self.kind][1]
 
 
-def pack(value: object, file: Any) -> str:
-    """Pickle into a file, and return its digest.
-
-    The user's code goes as it is in memory, since a worker's import of it may differ.
-    """
+def pack(value: object, file: Any) -> None:
+    """Pickle into a file. The user's code goes by value, since a worker's import may differ."""
     with _PACKING:
         already = cloudpickle.list_registry_pickle_by_value()
         modules = [module for module in users_modules() if module.__name__ not in already]
@@ -78,11 +77,15 @@ def pack(value: object, file: Any) -> str:
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
+
+
+def digest_of(file: Any) -> str:
     file.seek(0)
     return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def users_modules() -> list[ModuleType]:
+    """The imported Python modules that belong to no installed library."""
     packages = {name.partition(".")[0] for name in list(sys.modules)} - {"__main__", "foldwise"}
     own = {package for package in packages if release(package) is None}
     return [
@@ -97,6 +100,8 @@ def users_modules() -> list[ModuleType]:
 
 
 class _Pickler(cloudpickle.Pickler):
+    """Also sends the user's `lru_cache` functions by value, which cloudpickle does not."""
+
     def reducer_override(self, value: Any) -> Any:
         if type(value) is _LRU_CACHE and release(value.__module__) is None:
             return _cached, (value.__wrapped__, value.cache_parameters())
@@ -107,28 +112,35 @@ def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[.
     return lru_cache(**options)(function)
 
 
-def do_remotely(work: Parcel, tables: Parcel, tasks: Sequence[Task]) -> Report:
+def do_remotely(work: Parcel, tables: Parcel, task: Task) -> Report:
+    """Do a task in a worker."""
     opened_work, opened_tables = work.open(), tables.open()
-    if not isinstance(warnings.showwarning, _Listener):
-        warnings.showwarning = _Listener(warnings.showwarning)  # type: ignore[assignment]
-    _heard.warned, start = {}, perf_counter()
+    if not isinstance(warnings.showwarning, _WarningRecorder):
+        warnings.showwarning = _WarningRecorder(warnings.showwarning)  # type: ignore[assignment]
+    _recorded.warnings = {}
     try:
         with limit_threads():
-            outcomes = [opened_work.do(task, opened_tables) for task in tasks]
-        return Report(outcomes, perf_counter() - start, list(_heard.warned.values()))
+            return Report(opened_work.do(task, opened_tables), list(_recorded.warnings.values()))
+    except MemoryError:
+        raise
+    except Exception as error:  # As from a `features` function. The caller will try it itself.
+        failure = Failure(task.fold, str(error), "")
+        return Report((task.fold, dict.fromkeys(keys_of(task), failure)))
     finally:
-        del _heard.warned
+        del _recorded.warnings
 
 
-class _Listener:
-    """Notes a task's warnings. `catch_warnings` will not do, since a worker may have threads."""
+class _WarningRecorder:
+    """Records a task's warnings. Unlike `catch_warnings`, it is safe in a worker with threads."""
 
     def __init__(self, show: Callable[..., None]):
         self._show = show
 
     def __call__(self, message: Any, category: Any, filename: str, lineno: int, *rest: Any) -> None:
-        if not hasattr(_heard, "warned"):
+        if not hasattr(_recorded, "warnings"):
             self._show(message, category, filename, lineno, *rest)
             return
+        # The caller cannot unpickle a category that the user's code defined in this worker.
         known = next(kind for kind in category.__mro__ if release(kind.__module__))
-        _heard.warned.setdefault((known, filename, lineno), (str(message), known, filename, lineno))
+        place = known, filename, lineno
+        _recorded.warnings.setdefault(place, (str(message), *place))

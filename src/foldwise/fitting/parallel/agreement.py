@@ -1,0 +1,55 @@
+"""Test whether worker processes predict what the calling process does.
+
+A script can change more than could be sent to a worker: it may register a pandas accessor or patch
+a library. So one fit of each combination of classes and functions is made in both places.
+"""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from foldwise.data.predictions import Failure, Predictions
+from foldwise.fitting.models import attributes, parts
+from foldwise.fitting.plan import Task
+from foldwise.fitting.recipe import Recipe
+from foldwise.fitting.work import Outcome, Work
+
+_TOLERANCE = 1e-9
+"""As a share of the predictions' spread. Rounding can depend on where an array lies in memory."""
+
+
+def choose_probes(work: Work, tasks: Iterable[Task]) -> dict[Task, set[Hashable]]:
+    """For each combination of classes and functions, its first fit and all of its candidates."""
+    code = {key: _code_of(candidate.recipe) for key, candidate in work.candidates.items()}
+    first: dict[Hashable, Task] = {}
+    for task in tasks:
+        for keys in task.series:
+            first.setdefault(code[keys[0]], Task(task.fold, (keys,)))
+    return {probe: {key for key in code if code[key] == each} for each, probe in first.items()}
+
+
+def _code_of(recipe: Recipe) -> Hashable:
+    models = list(parts(recipe.model))
+    values = [recipe.features, *(recipe.fit_params or {}).values()]
+    values += [value for model in models for value in attributes(model).values()]
+    functions = (getattr(value, "__code__", type(value)) for value in values if callable(value))
+    return frozenset([*map(type, models), *functions])
+
+
+def has_failure(outcome: Outcome) -> bool:
+    return any(isinstance(result, Failure) for result in outcome[1].values())
+
+
+def agree(ours: Outcome, theirs: Outcome) -> bool:
+    """Whether two runs of a task both succeeded, with the same predictions."""
+    return all(_same(result, theirs[1][key]) for key, result in ours[1].items())
+
+
+def _same(ours: Predictions | Failure, theirs: Predictions | Failure) -> bool:
+    if isinstance(ours, Failure) or isinstance(theirs, Failure):
+        return False
+    return ours.arrays.keys() == theirs.arrays.keys() and all(
+        values.shape == theirs.arrays[name].shape
+        and np.allclose(values, theirs.arrays[name], rtol=0, atol=_TOLERANCE * np.ptp(values))
+        for name, values in ours.arrays.items()
+    )

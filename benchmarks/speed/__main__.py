@@ -6,6 +6,7 @@ import platform
 import time
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -29,6 +30,7 @@ _WIDTHS = 44, 5, 50, 7, 10, 7, 11
 @click.option(
     "--seeds", default=0, help="Also count in how many seeds a race keeps the best value."
 )
+@click.option("--no-peers", is_flag=True, help="Time only foldwise, to compare two versions of it.")
 @click.option(
     "--data",
     envvar="FOLDWISE_DATA",
@@ -36,7 +38,9 @@ _WIDTHS = 44, 5, 50, 7, 10, 7, 11
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The folder of public tables; by default FOLDWISE_DATA.",
 )
-def main(table_names: tuple[str, ...], row_names: tuple[str, ...], seeds: int, data: Path) -> None:
+def main(
+    table_names: tuple[str, ...], row_names: tuple[str, ...], seeds: int, no_peers: bool, data: Path
+) -> None:
     warnings.simplefilter("ignore")
     os.environ["PYTHONWARNINGS"] = "ignore"
     print(f"{cpu_count()} cores, Python {platform.python_version()}, foldwise {fw.__version__}")
@@ -50,7 +54,8 @@ def main(table_names: tuple[str, ...], row_names: tuple[str, ...], seeds: int, d
         _print_row(*_COLUMNS)
         _print_row(*("-" * width for width in _WIDTHS))
         _start_pools()
-        notes = [note for case in chosen for note in _measure(case, name == "mercedes")]
+        measure = _measure_alone if no_peers else partial(_measure, has_targets=name == "mercedes")
+        notes = [note for case in chosen for note in measure(case)]
         if seeds:
             notes.append(racing.survival(race(table), seeds))
         print(*["", *notes], sep="\n")
@@ -70,6 +75,12 @@ def _measure(case: Case, has_targets: bool) -> list[str]:
         figures = f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.2f}x"
         _print_row(case.work, len(job.folds), peer, *figures, verdict if has_targets else "")
     return [racing.beside_halving(case, job)] if case.race else []
+
+
+def _measure_alone(case: Case) -> list[str]:
+    ours = best_of_three(lambda: _time_foldwise(case))
+    _print_row(case.work, case.cv * case.repeats, "", "", f"{ours:.3f}", "", "")
+    return []
 
 
 def _time_foldwise(case: Case) -> float:

@@ -38,7 +38,7 @@ class BusyInWorkers(DummyRegressor):
         return super().fit(X, y)
 
 X = np.random.default_rng(0).normal(size=(20_000, 10))
-study = fw.Study(X, X[:, 0] * X[:, 1], repeats=40, n_jobs={n_jobs}, progress=False)
+study = fw.Study(X, np.sin(1000 * X[:, 0]), repeats=40, n_jobs={n_jobs}, progress=False)
 Path("started").touch()
 study.add("model", {model})
 """

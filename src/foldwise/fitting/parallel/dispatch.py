@@ -35,6 +35,8 @@ def dispatch(
         parallel = Parallel(backend=backend, return_as="generator_unordered", **options)
         return parallel(backend.until_backlog(calls))
 
+    results = start(calls)
+
     def read() -> Iterator[Any]:
         nonlocal results
         yield from backend.without_polling(results)
@@ -42,7 +44,6 @@ def dispatch(
             results = start(chain([call], calls))
             yield from backend.without_polling(results)
 
-    results = start(calls)
     try:
         yield read()
     finally:

@@ -91,7 +91,7 @@ class Pool:
             try:
                 yield (
                     Parcel("work", uuid.uuid4().hex, partial(_open_work, work_path)),
-                    Parcel("tables", digest, partial(open, table_path, "rb")),
+                    Parcel("tables", digest, lambda: table_path.open("rb")),
                 )
             finally:
                 self._last_used = time.monotonic()

@@ -103,7 +103,7 @@ def test_the_users_own_code_gets_a_series_if_the_user_gave_one(problem, shortcut
         def transform(self, X):
             return (X.a > 0).map(self.means).to_frame()
 
-    data = problem(given=pd.Series(np.zeros(90)))
+    data = problem(given=pd.Series(problem().y))
     first = data.one(make_pipeline(MeanBySign(), Ridge(1e-9)), shortcuts=shortcuts)[0]
     positive = (data.X.a > 0).to_numpy()
     np.testing.assert_allclose(first.predict[positive[:30]], data.y[30:][positive[30:]].mean())

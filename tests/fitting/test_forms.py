@@ -8,7 +8,7 @@ from foldwise.fitting.forms import Form
 def test_constant_and_repeated_columns_go_and_the_first_copy_stays():
     X = pd.DataFrame({"one": 1, "b": [1, 2], "gap": [1, np.nan], "c": [2, 1], "again": [1.0, 2.0]})
     expected = X[["b", "gap", "c"]].to_numpy("float32")
-    np.testing.assert_array_equal(Form(np.float32, True).apply(X), expected, strict=True)
+    np.testing.assert_array_equal(Form(np.float32, np.inf).apply(X), expected, strict=True)
 
 
 @pytest.mark.parametrize(

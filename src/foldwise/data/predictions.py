@@ -1,4 +1,4 @@
-"""The one type in the middle: what a candidate predicted."""
+"""What a candidate predicted, from which everything else is derived."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,23 +11,24 @@ from foldwise.data.rows import Array
 
 METHODS = {"predict": "predict", "proba": "predict_proba", "decision": "decision_function"}
 """The model's method behind each field of `Predictions`."""
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """Every response that a model offers, on one fold's test rows or on all slots.
 
-    All values are finite, and classes stand in the study's order.
+    All values are finite, and classes are in the study's order.
     """
 
     predict: Array
-    """float64 values, or for classes whole positions in `Rows.classes`."""
+    """float64 values, or for classes integer positions in `Rows.classes`."""
     proba: Array | None = None
-    """A column a class, float32 or float64 as the model gave it; 0 for a class not trained on."""
+    """One column per class, float32 or float64 as the model gave it; 0 for a class not trained on."""
     decision: Array | None = None
-    """As `decision_function` gives it: one value for two classes, else a column a class."""
+    """As `decision_function` gives it: one value for two classes, else one per class."""
     threshold: Array | None = None
-    """For two classes: the second one's probability from which it is predicted, if not 0.5."""
+    """For two classes: the probability at which the second is predicted, if the model sets one."""
 
     def __len__(self) -> int:
         return len(self.predict)
@@ -42,12 +43,12 @@ class Predictions:
 
     @property
     def arrays(self) -> dict[str, Array]:
-        """Every field that is there. Each has one entry a row, and a study stores them all."""
+        """Every field that is there. Each has one entry per row, and a study stores them all."""
         return {name: values for name, values in vars(self).items() if values is not None}
 
     @classmethod
     def concatenate(cls, parts: Sequence["Predictions"]) -> Self:
-        """Lay folds end to end, keeping the responses that all of them have."""
+        """Join folds end to end, keeping the responses that all of them have."""
         responses = [part.arrays for part in parts]
         shared = [name for name in responses[0] if all(name in each for each in responses)]
         return cls(**{name: np.concatenate([each[name] for each in responses]) for name in shared})
@@ -56,20 +57,48 @@ class Predictions:
 def average(
     members: Iterable[Predictions], weights: Iterable[float], classify: bool
 ) -> Predictions:
-    """Blend predictions with weights that sum to 1. Classifiers average their probabilities."""
-    total = np.zeros(())
-    for member, weight in zip(members, weights, strict=True):
-        values = member.proba if classify else member.predict
-        if values is None:
+    """Blend predictions row by row, with weights that sum to 1.
+
+    Classifiers average their probabilities and their thresholds. On a row where a member does not
+    follow its own probabilities, its rule is unknown, so the members vote.
+    """
+    pairs = zip(members, weights, strict=True)
+    if not classify:
+        return Predictions(sum((weight * each.predict for each, weight in pairs), np.zeros(())))
+    total = votes = threshold = np.zeros(())
+    has_threshold, needs_vote = False, np.zeros((), dtype=bool)
+    for member, weight in pairs:
+        if member.proba is None:
             raise FoldwiseError(
                 "Classifiers are averaged by their probabilities, and one of these has no "
                 "predict_proba. Wrap it in CalibratedClassifierCV, or leave it out."
             )
-        total = total + weight * values.astype(np.float64, copy=False)
-    if not classify:
-        return Predictions(total)
+        total = total + weight * member.proba.astype(np.float64, copy=False)
+        votes = votes + weight * (member.predict[:, np.newaxis] == np.arange(total.shape[1]))
+        threshold = threshold + weight * (0.5 if member.threshold is None else member.threshold)
+        has_threshold |= member.threshold is not None
+        needs_vote = needs_vote | ((weight > 0) & overrides_probabilities(member))
+    mean_threshold = threshold if has_threshold else None
+    is_unanimous = np.count_nonzero(votes, axis=1) == 1
+    # The probabilities only break a tied vote.
+    by_vote = (votes + _ROUNDING * total).argmax(axis=1)
+    labels = np.where(needs_vote | is_unanimous, by_vote, decide(total, mean_threshold))
     # The members' float32 rounding would otherwise show as rows that do not sum to 1.
-    return Predictions(total.argmax(axis=1), proba=total / total.sum(axis=1, keepdims=True))
+    return Predictions(labels, total / total.sum(axis=1, keepdims=True), threshold=mean_threshold)
+
+
+def decide(proba: Array, threshold: Array | None) -> Array:
+    """The class that each row's probabilities call for."""
+    return proba.argmax(axis=1) if threshold is None else (proba[:, 1] >= threshold).astype(np.intp)
+
+
+def overrides_probabilities(predictions: Predictions) -> Array:
+    """True for each row whose predicted class is not the one that `decide` gives, ties apart."""
+    proba, labels = predictions.proba, predictions.predict
+    assert proba is not None
+    if predictions.threshold is not None:
+        proba = np.column_stack([predictions.threshold, proba[:, 1]])
+    return proba[np.arange(len(labels)), labels] < proba.max(axis=1) - _ROUNDING
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ class Form:
     """The array into which a model would turn a table of plain numbers anyway."""
 
     dtype: type[np.floating]
-    distinct_columns: bool = False
-    """Whether the model is also blind to constant columns, and to later copies of a column."""
+    drops_columns_below: float = 0
+    """On fewer rows than this, the model ignores constant columns and later copies of a column."""
     keeps_layout: bool = False
     """Whether the model works in the frame's own precision and memory order, and rounds by them."""
 
@@ -45,7 +45,8 @@ class Form:
             array = frame.to_numpy(self.dtype)
         else:
             return X
-        return np.ascontiguousarray(_distinct(array) if self.distinct_columns else array)
+        drops_columns = len(array) < self.drops_columns_below
+        return np.ascontiguousarray(_distinct(array) if drops_columns else array)
 
     def arrange(self, rows: Table, table: Table) -> Table:
         """Rows cut from `table`, in its memory order if that matters."""

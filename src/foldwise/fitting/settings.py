@@ -32,7 +32,7 @@ def _prepare(part: Model, seed: int, one_thread: bool) -> None:
     for name in ("random_state", "random_seed", "seed"):
         if own.get(name, 0) is None and not is_in_order:
             own[name] = seed
-    if one_thread and "n_jobs" in own:
+    if one_thread and own.get("n_jobs") is not None:
         own["n_jobs"] = None if library_of(part) == "sklearn" else 1
     if one_thread and isinstance(part, Pipeline):
         own["memory"] = None

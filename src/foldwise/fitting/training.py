@@ -13,7 +13,7 @@ from foldwise.data.table import Table, take_rows
 from foldwise.fitting.early_stopping import stopping_early
 from foldwise.fitting.inner_splits import inner_splits
 from foldwise.fitting.labels import teach_labels
-from foldwise.fitting.models import BOOSTERS, Model, deep_copy, library_of, parts
+from foldwise.fitting.models import BOOSTERS, Model, attributes, deep_copy, library_of, parts
 from foldwise.fitting.recipe import Recipe, cut_params
 from foldwise.fitting.seeds import fold_seed, vary_seeds
 from foldwise.fitting.weights import WEIGHT, route_weights
@@ -61,24 +61,35 @@ class Coding:
     """How a model was told the classes."""
 
     labels: Array
-    """The classes in its training rows, as the model knows them."""
+    """The classes in its training rows, sorted, as the model knows them."""
     positions: Array
     """Where each of them stands in the study's classes."""
     n_classes: int
 
     def codes(self, rows: Rows) -> Array:
-        """The rows' classes as 0, 1, 2 and so on, for a library's native training call."""
-        return np.searchsorted(self.positions, rows.target)
+        """The rows' classes as positions in `labels`, for a library's native training call."""
+        code_of_class = np.zeros(self.n_classes, dtype=np.intp)
+        code_of_class[self.positions] = np.arange(len(self.positions))
+        return code_of_class[rows.target]
 
 
 def targets(rows: Rows) -> tuple[Array, Coding | None]:
-    """The `y` to fit on: the user's own labels, unless no model could take them."""
+    """The `y` to fit on, as an array of the user's own values and dtype."""
     if rows.classes is None:
-        return rows.target.copy(), None
-    is_present = np.bincount(rows.target) > 0
-    present, codes = np.flatnonzero(is_present), (is_present.cumsum() - 1)[rows.target]
-    labels = rows.classes[present] if _are_usable(rows.classes) else np.arange(len(present))
-    return labels[codes], Coding(labels, present, len(rows.classes))
+        return rows.target.astype(_numeric_dtype(rows.given) or np.float64), None
+    present = np.flatnonzero(np.bincount(rows.target))
+    classes = rows.classes.astype(_numeric_dtype(rows.given) or rows.classes.dtype)
+    if not _are_usable(classes):
+        classes = np.searchsorted(present, np.arange(len(classes)))
+    # Models sort their classes, whereas a study keeps ordered classes in their own order.
+    present = present[np.argsort(classes[present])]
+    return classes[rows.target], Coding(classes[present], present, len(classes))
+
+
+def _numeric_dtype(given: Any) -> np.dtype[Any] | None:
+    dtype = getattr(given, "dtype", None)
+    dtype = getattr(dtype, "numpy_dtype", dtype)  # Nullable dtypes have a NumPy counterpart.
+    return dtype if isinstance(dtype, np.dtype) and dtype.kind in "biuf" else None
 
 
 def _are_usable(classes: Array) -> bool:
@@ -89,14 +100,17 @@ def _are_usable(classes: Array) -> bool:
 
 
 def as_given(y: Array, sample: Sample, model: Model) -> Any:
-    """A Series if the user gave one, for code that may count on it; arrays are quicker."""
-    if not isinstance(sample.rows.given, pd.Series) or all(
-        library_of(part) in _TAKE_ARRAYS for part in parts(model)
-    ):
+    """The user's own Series, for code that may rely on it. Libraries are quicker with an array."""
+    given = sample.rows.given
+    if not isinstance(given, pd.Series) or all(map(_takes_arrays, parts(model))):
         return y
-    return pd.Series(
-        y, index=sample.X.index if isinstance(sample.X, pd.DataFrame | pd.Series) else None
-    )
+    # scikit-learn refuses numbers that are held as objects.
+    return given.astype(y.dtype) if given.dtype == object else given.copy()
+
+
+def _takes_arrays(part: Model) -> bool:
+    has_function = any(map(callable, attributes(part).values()))
+    return library_of(part) in _TAKE_ARRAYS and not has_function
 
 
 def train(template: Model, sample: Sample) -> tuple[Model, Coding | None]:

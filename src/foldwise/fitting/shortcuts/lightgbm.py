@@ -38,6 +38,7 @@ _KNOWN = _AFTER_BINNING.union(
     min_data_per_group max_cat_to_onehot monotone_constraints""".split(),  # noqa: SIM905
 )
 _BLOCK = 64
+_ALLOWS_CONFLICTS_FROM = 10_000
 # Each with the value that switches it off.
 _COLUMN_SAMPLING = {
     "colsample_bytree": 1,
@@ -72,7 +73,11 @@ class LightGBMSizes(Ladder):
         counts_columns = any(
             not np.array_equal(settings.get(n, off), off) for n, off in _BY_COLUMN.items()
         )
-        return Form(np.float64, distinct_columns=not counts_columns)
+        if counts_columns or not isinstance(model.subsample_for_bin, int):
+            return Form(np.float64)
+        # LightGBM bundles columns that are rarely nonzero together, and other columns give other
+        # bundles. That loses nothing only if it sees every row and allows no conflict.
+        return Form(np.float64, min(model.subsample_for_bin, _ALLOWS_CONFLICTS_FROM))
 
     def fit(self, model: Model, fold: Fold) -> tuple[Model, Coding | None]:
         import lightgbm

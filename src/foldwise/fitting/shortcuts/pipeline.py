@@ -86,15 +86,17 @@ def _fit_step(step: Model, fold: Fold) -> Fold:
     own = fold.writable()
     rows, X_test = own.train.rows, own.X_test
     y, coding = targets(rows)
+    # A sampler hands y on to the later steps, which may rely on its type.
+    y = rows.given.copy() if _samples(step) and rows.given is not None else y
     y = as_given(y, own.train, step)
     if coding:
         teach_labels(step, coding.labels)
     if _samples(step):
         X, y = step.fit_resample(own.train.X, y)
-        target = (
-            np.asarray(y) if coding is None else coding.positions[np.searchsorted(coding.labels, y)]
-        )
-        rows = replace(rows, target=target)
+        target = np.asarray(y)
+        if coding:
+            target = coding.positions[np.searchsorted(coding.labels, target)]
+        rows = replace(rows, target=target, given=y)
     else:
         # Not fit, then transform: a target encoder cross-fits its training rows.
         if hasattr(step, "fit_transform"):

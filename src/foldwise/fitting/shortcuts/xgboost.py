@@ -58,7 +58,8 @@ class XGBoostSizes(Ladder):
         given = _given(model)
         if any(name in given for name in _NAME_COLUMNS) or model.missing == model.missing:
             return None  # Only NaN differs from itself; another marker may not survive rounding.
-        return Form(np.float32, all(given.get(name, 1) == 1 for name in _SAMPLE_COLUMNS))
+        samples_columns = any(given.get(name, 1) != 1 for name in _SAMPLE_COLUMNS)
+        return Form(np.float32, drops_columns_below=0 if samples_columns else np.inf)
 
     def fit(self, model: Model, fold: Fold) -> tuple[Model, Coding | None]:
         import xgboost

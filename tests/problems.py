@@ -1,16 +1,19 @@
 """A small problem on which the tests of fitting run."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
+from foldwise.data.errors import FoldwiseWarning
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Failure
 from foldwise.data.rows import Rows
 from foldwise.estimators.final import fit_final
 from foldwise.fitting import Fitter, Recipe, work
-from foldwise.fitting.shortcuts.protocol import Fold
+from foldwise.fitting.fold import FoldTables
 
 
 class Problem:
@@ -67,20 +70,26 @@ class Problem:
                 np.testing.assert_allclose(values, other.responses[name], rtol=0, atol=allowed)
 
     def check_shortcut(self, models):
-        """Hold the tuned path to plain fits, and count the plain fits that it made on a fold."""
+        """Hold shortcuts to plain fits, and count the plain fits per fold that were still made.
+
+        A shortcut that crashes gives a warning, which is an error here.
+        """
         plain, made = self.run(models, shortcuts=False), []
-        fit_plainly = Fold.fit_plainly
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Fold, "fit_plainly", lambda *a: made.append(1) or fit_plainly(*a))
-            tuned = self.run(models)
-        for first, second in zip(plain, tuned, strict=True):
+        fit_plainly = FoldTables.fit_and_predict
+        with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+            warnings.simplefilter("error", FoldwiseWarning)
+            patch.setattr(
+                FoldTables, "fit_and_predict", lambda *a: made.append(1) or fit_plainly(*a)
+            )
+            quick = self.run(models)
+        for first, second in zip(plain, quick, strict=True):
             self.assert_same(first, second)
         return len(made) / len(self.folds)
 
     def count_series(self, models):
         """How many fits the plan makes on a fold."""
-        seen, attempt = [], work._attempt
+        seen, attempt = [], work._do_series
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(work, "_attempt", lambda *a: seen.append(1) or attempt(*a))
+            patch.setattr(work, "_do_series", lambda *a: seen.append(1) or attempt(*a))
             self.run(models)
         return len(seen) / len(self.folds)

@@ -8,8 +8,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Rows
+from foldwise.data.splitting import validation_split
 from foldwise.fitting import Recipe
-from foldwise.fitting.early_stopping import validation_split
 
 TIES = np.random.default_rng(0).permutation(90) // 3
 WRAPS = [
@@ -83,13 +83,13 @@ def test_lightgbm_takes_a_negative_patience_as_off(problem):
 
 
 def test_with_time_the_latest_rows_validate():
-    train, held = validation_split(Rows(np.zeros(90), time=TIES), 0)
+    train, held = validation_split(Rows(np.zeros(90), time=TIES), 0.15, 0)
     assert TIES[train].max() < TIES[held].min()
 
 
 def test_a_class_of_one_row_stays_in_training():
     target = np.r_[0, np.tile([1, 2], 20)]
-    _, held = validation_split(Rows(target, np.arange(3)), 0)
+    _, held = validation_split(Rows(target, np.arange(3)), 0.15, 0)
     assert np.bincount(target[held]).tolist() == [0, 3, 3]
 
 

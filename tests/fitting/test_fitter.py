@@ -75,7 +75,7 @@ def test_features_fit_rows_and_fit_params_equal_a_plain_loop(problem):
         np.testing.assert_allclose(ours.predict, model.predict(table.iloc[test]))
 
 
-def test_a_features_function_runs_once_on_the_table_and_warns_once(problem):
+def test_a_features_function_runs_once_for_all_folds_and_once_for_the_final_fit(problem):
     def features(X):
         sizes.append(len(X))
         warnings.warn("slow", stacklevel=1)
@@ -89,8 +89,9 @@ def test_a_features_function_runs_once_on_the_table_and_warns_once(problem):
         for key, recipe in recipes.items():
             fitter.keys([recipe])[0]
             list(fitter.run(recipes, data.folds, {key: [0, 1]}, False))
+        assert sizes.count(90) == 1
         data.fit_final([(recipe, 0.5) for recipe in recipes.values()])
-    assert (sizes.count(90), len(caught)) == (1, 1)
+    assert (sizes.count(90), len(caught)) == (2, 1)
 
 
 @pytest.mark.parametrize("shortcuts", [True, False])

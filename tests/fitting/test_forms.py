@@ -35,5 +35,6 @@ def test_lightgbm_predicts_the_same_with_constant_and_repeated_columns(problem, 
     )
     case = problem()
     case.X = case.X.assign(one=1, again=case.X["a"])
+    assert case.check_shortcut([model]) == 0
     quick, plain = (case.run([model], shortcuts=on)[0] for on in (True, False))
     np.testing.assert_allclose(quick[0].predict, plain[0].predict, atol=1e-9)

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from foldwise.fitting import is_seed, task_of_model
-from foldwise.fitting.models import copy_model
+from foldwise.fitting.copying import copy_model
 
 
 def test_a_fitted_catboost_that_clone_refuses_is_copied_unfitted():

@@ -24,7 +24,7 @@ class Predictions:
     predict: Array
     """float64 values, or for classes integer positions in `Rows.classes`."""
     proba: Array | None = None
-    """One column per class, float32 or float64 as the model gave it; 0 for a class not trained on."""
+    """One column per class, in the model's own precision; 0 for a class it was not trained on."""
     decision: Array | None = None
     """As `decision_function` gives it: one value for two classes, else one per class."""
     threshold: Array | None = None
@@ -65,7 +65,8 @@ def average(
     pairs = zip(members, weights, strict=True)
     if not classify:
         return Predictions(sum((weight * each.predict for each, weight in pairs), np.zeros(())))
-    total = votes = threshold = np.zeros(())
+    total: Array = np.zeros(())
+    votes = threshold = total
     has_threshold, needs_vote = False, np.zeros((), dtype=bool)
     for member, weight in pairs:
         if member.proba is None:

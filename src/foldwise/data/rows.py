@@ -1,4 +1,4 @@
-"""What a study knows of each row, apart from its features."""
+"""What a study knows about each row, apart from its features."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,7 +11,7 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The target and its companions, one entry a row."""
+    """The target, groups, times and weights, one entry per row."""
 
     target: Array
     """Floats for regression; for classes, positions in `classes`."""
@@ -20,7 +20,7 @@ class Rows:
     positive: Any = None
     """The label that binary metrics treat as positive; None unless there are two classes."""
     groups: Array | None = None
-    """Whole numbers that name each row's group."""
+    """Integers that identify each row's group."""
     time: Array | None = None
     """Numbers or `datetime64`, in the rows' order, which need not be sorted."""
     weights: Array | None = None

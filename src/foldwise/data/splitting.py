@@ -1,13 +1,23 @@
-"""Draw the holdout and the folds, by rows, by whole groups or forward in time."""
+"""Every split that foldwise draws: by rows, by whole groups or forward in time."""
 
+import copy
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Folds, Split
+from foldwise.data.messages import message
 from foldwise.data.rows import Array, Rows
 
 _KEPT_OF_EACH_CLASS = 2
@@ -38,6 +48,87 @@ def draw_holdout(rows: Rows, share: float, seed: int) -> Array:
     return chosen[units]
 
 
+def inner_folds(rows: Rows, cv: Any, seed: int | None = None) -> list[Split]:
+    """Folds of a model's own training rows, which keep time in order or groups apart.
+
+    `cv` is the number of folds, or a splitter that `suits_rows`. With a seed, rows are shuffled.
+    """
+    if rows.time is not None:
+        return list(_in_time_order(TimeSeriesSplit(cv) if isinstance(cv, int) else cv, rows.time))
+    if isinstance(cv, int):
+        is_stratified = rows.classes is not None
+        most = np.bincount(rows.target).max() if is_stratified else len(rows)
+        if rows.groups is not None:
+            most = min(most, len(np.unique(rows.groups)))
+        if min(cv, most) < 2:
+            raise FoldwiseError(
+                "Inner folds need cv of 2 or more, and at least two rows of a class and two groups."
+            )
+        cv = _splitter(min(cv, most), is_stratified, rows.groups is not None, seed)
+    return list(cv.split(rows.target, rows.target, rows.groups))
+
+
+def suits_rows(splitter: Any, rows: Rows) -> bool:
+    """Whether a splitter is meant for such rows, and only needs their time order or groups."""
+    if rows.time is not None:
+        return isinstance(splitter, TimeSeriesSplit)
+    if rows.groups is None or not hasattr(splitter, "get_n_splits"):
+        return False
+    if type(splitter).__module__.partition(".")[0] == "sklearn":
+        return bool(get_routing_for_object(splitter).consumes("split", ["groups"]))
+    try:  # The user's own splitter may not declare that it takes groups, so try it.
+        splits = copy.deepcopy(splitter).split(rows.target, rows.target, rows.groups)
+        return not any(np.isin(rows.groups[b], rows.groups[a]).any() for a, b in splits)
+    except Exception:
+        return False
+
+
+def validation_split(rows: Rows, share: float, seed: int) -> Split:
+    """Set rows aside for early stopping: the latest, whole groups, or a share of each class."""
+    random = np.random.default_rng(seed)
+
+    def count(units: Array) -> int:
+        return max(1, round(share * len(units)))
+
+    if rows.time is not None:
+        times = np.unique(rows.time)
+        is_held = rows.time >= times[-count(times)]
+    elif rows.groups is not None:
+        groups = random.permutation(np.unique(rows.groups))
+        is_held = np.isin(rows.groups, groups[: count(groups)])
+    else:
+        strata = np.zeros(len(rows)) if rows.classes is None else rows.target
+        is_held = np.zeros(len(rows), dtype=bool)
+        for stratum in np.unique(strata):
+            members = random.permutation(np.flatnonzero(strata == stratum))
+            is_held[members[: count(members)]] = True
+    if rows.classes is not None:
+        # A class with no training row left cannot be validated on, so its groups go back.
+        is_lost = ~np.isin(rows.target, rows.target[~is_held])
+        units = np.arange(len(rows)) if rows.groups is None else rows.groups
+        is_held &= ~np.isin(units, units[is_lost])
+    if is_held.all() or not is_held.any():
+        raise FoldwiseError("The training rows are too few to set some aside for early stopping.")
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def _splitter(n_folds: int, is_stratified: bool, is_grouped: bool, seed: int | None) -> Any:
+    if is_grouped:
+        kind = StratifiedGroupKFold if is_stratified else GroupKFold
+    else:
+        kind = StratifiedKFold if is_stratified else KFold
+    return kind(n_folds, shuffle=seed is not None, random_state=seed)
+
+
+def _in_time_order(splitter: TimeSeriesSplit, time: Array) -> Iterator[Split]:
+    """Its splits of the sorted rows, without training rows as late as the first test row."""
+    order = np.argsort(time, kind="stable")
+    for train, test in splitter.split(order):
+        earlier = order[train][time[order[train]] < time[order[test[0]]]]
+        if len(earlier):
+            yield earlier, order[test]
+
+
 def _units(rows: Rows) -> tuple[Array, Array | None]:
     """Each row's unit (itself or its group), and the class by which each unit is stratified."""
     if rows.groups is None:
@@ -66,16 +157,19 @@ def _shuffled_splits(rows: Rows, cv: int, repeats: int, seed: int) -> Iterator[S
     if n_units < cv:
         what = "rows" if rows.groups is None else "groups"
         raise FoldwiseError(
-            f"Too few {what} for {cv} folds: {n_units} are left to cross-validate on. "
-            f"Give more {what}, a smaller cv, or holdout=None."
+            message(
+                "Too few {what} for {n_folds} folds: {left} are left to cross-validate on. "
+                "Give more {what}, {fewer_folds}, or {no_holdout}.",
+                what=what,
+                n_folds=cv,
+                left=n_units,
+            )
         )
     stratify = strata is not None and np.bincount(strata).max() >= cv
     for repeat in range(repeats):
-        splitter = (StratifiedKFold if stratify else KFold)(
-            cv, shuffle=True, random_state=(1000 * seed + repeat) % 2**32
-        )
+        splitter = _splitter(cv, stratify, is_grouped=False, seed=(1000 * seed + repeat) % 2**32)
         with warnings.catch_warnings():
-            # A class rarer than the folds is allowed; a metric that cannot bear it says so.
+            # A class rarer than the folds is allowed; a metric that needs it reports that.
             warnings.simplefilter("ignore", UserWarning)
             tests = [test for _, test in splitter.split(np.empty(n_units), strata)]
         for test in tests:
@@ -90,9 +184,14 @@ def _forward_splits(time: Array, cv: int) -> Iterator[Split]:
     starts = np.unique(time[order], return_index=True)[1][1:]
     if len(starts) < cv:
         raise FoldwiseError(
-            f"Too few distinct times for {cv} forward folds: they need {cv + 1}, and "
-            f"{len(starts) + 1} are left to cross-validate on. Give a smaller cv, finer times, "
-            "or holdout=None."
+            message(
+                "Too few distinct times for {n_folds} forward folds: they need {needed}, and "
+                "{left} are left to cross-validate on. Give {fewer_folds}, finer times, or "
+                "{no_holdout}.",
+                n_folds=cv,
+                needed=cv + 1,
+                left=len(starts) + 1,
+            )
         )
     cuts, first_free = [], 0
     for folds_left in range(cv, 0, -1):

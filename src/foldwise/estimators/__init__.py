@@ -1,1 +1,1 @@
-"""Estimators that users take away: `Trimmed`, and a candidate trained on all rows."""
+"""Estimators for users to keep: `Trimmed`, and a candidate trained on all rows."""

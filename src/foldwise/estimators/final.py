@@ -1,9 +1,9 @@
-"""The estimator that a user takes away: a candidate trained on all the rows."""
+"""The final estimator: a candidate trained on all the rows."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Self
 
@@ -15,25 +15,26 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from foldwise.data.errors import FitError, FoldwiseError, listing
-from foldwise.data.predictions import Predictions, average
+from foldwise.data.predictions import METHODS, Predictions, average
 from foldwise.data.rows import Array, Rows
 from foldwise.data.table import Table, as_table, column_names, take_columns, take_rows
 from foldwise.data.threads import count_workers, limit_threads
-from foldwise.fitting.features import apply_features
-from foldwise.fitting.models import Model, deep_copy, library_of, name_of, offers, parts
-from foldwise.fitting.plan import candidate_of, training_key
-from foldwise.fitting.recipe import Features, Recipe
-from foldwise.fitting.responses import respond
+from foldwise.fitting.adapters import adapter_of
+from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model
+from foldwise.fitting.copying import deep_copy, prepared
+from foldwise.fitting.features import Features, apply_features
+from foldwise.fitting.models import name_of, offers, parts
+from foldwise.fitting.pipelines import last_step, steps_of
+from foldwise.fitting.plan import plan_model, training_key
+from foldwise.fitting.predict import predict
+from foldwise.fitting.recipe import Recipe
+from foldwise.fitting.sample import Coding
 from foldwise.fitting.seeds import seeded_globals
-from foldwise.fitting.settings import cap_threads, prepared
-from foldwise.fitting.shortcuts.pipeline import steps_of, transform
-from foldwise.fitting.shortcuts.protocol import InexactError, Ladder
 from foldwise.fitting.tables import Tables
-from foldwise.fitting.training import Coding, Sample, train
+from foldwise.fitting.train import train
 
 Members = Sequence[tuple[Recipe, float]]
 _HUGE_TABLE = 5_000_000
-_CHECK_COLUMN_NAMES = ("sklearn", "imblearn", "xgboost", "catboost")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,32 +48,35 @@ class Fitted:
     """The weight of each size, if there is a ladder."""
     ladder: Ladder | None = None
 
-    def respond(self, table: Table) -> Iterator[Predictions]:
+    def predict(self, table: Table, needed: Collection[str]) -> Iterator[Predictions]:
         """Predictions in the order of `weights`, for a table that has been through `features`."""
         table = deep_copy(table)
         if self.ladder is None:
-            yield respond(self.model, self.coding, table)
+            yield predict(self.model, self.coding, table, needed)
             return
         *leading, last = steps_of(self.model)
-        table = transform(leading, table)
-        for _, each in self.ladder.predict_sizes(last, self.coding, list(self.weights), table):
+        for step in leading:
+            table = table if step.is_sampler else step.estimator.transform(table)
+        sizes = list(self.weights)
+        for _, each in self.ladder.predict_sizes(last.estimator, self.coding, sizes, table):
             yield each
 
 
 class FinalModel(BaseEstimator):
-    """A weighted blend of recipes, which replays their `features` and gives the user's labels."""
+    """A weighted blend of recipes, which applies their `features` and gives the user's labels."""
 
     def __init__(self, members: Members, random_state: int = 0, shortcuts: bool = True):
         self.members, self.random_state, self.shortcuts = members, random_state, shortcuts
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
-        """Train afresh. Masks and fit parameters by row must suit these rows."""
+        """Train again. Masks and per-row fit parameters must match these rows."""
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         if isinstance(self, ClassifierMixin):
             classes, target = np.unique(np.asarray(y), return_inverse=True)
         else:
             classes, target = None, np.asarray(y, dtype=float)
-        rows = Rows(target, classes, weights=weights, given=y if isinstance(y, pd.Series) else None)
+        given = y if isinstance(y, pd.Series) else np.asarray(y)
+        rows = Rows(target, classes, weights=weights, given=given)
         return self.fit_rows(Tables(as_table(X)), rows)
 
     def fit_rows(self, tables: Tables, rows: Rows, threads: int | None = None) -> Self:
@@ -81,9 +85,9 @@ class FinalModel(BaseEstimator):
         total = sum(weight for _, weight in self.members)
         for recipe, weight in self.members:
             model = prepared(recipe.model, self.random_state, one_thread=False)
-            if threads:
-                cap_threads(model, threads)
-            candidate = candidate_of(recipe, model, rows, self.shortcuts)
+            for part in parts(model) if threads else ():
+                adapter_of(part).cap_threads(part, threads or 1)
+            candidate = plan_model(recipe, model, rows, self.shortcuts)
             shared = candidate.series if isinstance(candidate.shortcut, Ladder) else id(model)
             series[training_key(recipe), shared].append((recipe, model, weight / total))
         self.fits_ = [
@@ -104,33 +108,35 @@ class FinalModel(BaseEstimator):
         def fit(model: Model, weights: dict[int, float], ladder: Ladder | None = None) -> Fitted:
             table, everything = tables.get(recipe.features), np.arange(len(rows))
             with seeded_globals(self.random_state):
-                fitted = train(model, Sample.of(recipe, table, rows, everything, self.random_state))
+                fitted = train(model, recipe.sample(table, rows, everything, self.random_state))
             return Fitted(*fitted, recipe.features, weights, ladder)
 
-        ladder = candidate_of(recipe, members[0][1], rows, self.shortcuts).shortcut
+        ladder = plan_model(recipe, members[0][1], rows, self.shortcuts).shortcut
         if len(members) > 1 and isinstance(ladder, Ladder):
-            by_size = {ladder.size(steps_of(model)[-1]): model for _, model, _ in members}
+            by_size = {ladder.size(last_step(model)): model for _, model, _ in members}
             weights = dict.fromkeys(sorted(by_size), 0.0)
             for _, model, weight in members:
-                weights[ladder.size(steps_of(model)[-1])] += weight
+                weights[ladder.size(last_step(model))] += weight
             shared = fit(by_size[max(by_size)], weights, ladder)
             try:
-                list(shared.respond(take_rows(tables.get(recipe.features), np.arange(2))))
+                list(shared.predict(take_rows(tables.get(recipe.features), np.arange(2)), METHODS))
                 return [shared]
             except InexactError:
                 pass
         return [fit(model, {0: weight}) for _, model, weight in members]
 
     def predict(self, X: Table) -> Array:
-        values = self._respond(X).predict
+        values = self._predictions(X, METHODS).predict
         return self.classes_[values] if isinstance(self, ClassifierMixin) else values
 
-    def _respond(self, X: Table) -> Predictions:
+    def _predictions(self, X: Table, needed: Collection[str]) -> Predictions:
         check_is_fitted(self)
         X = self._in_training_order(as_table(X))
         runs = groupby(self.fits_, lambda fit: fit.features)
         tables = ((apply_features(features, X), fits) for features, fits in runs)
-        responses = (each for table, fits in tables for fit in fits for each in fit.respond(table))
+        responses = (
+            each for table, fits in tables for fit in fits for each in fit.predict(table, needed)
+        )
         if len(self.members) == 1:
             return next(responses)
         weights = [weight for fit in self.fits_ for weight in fit.weights.values()]
@@ -177,17 +183,20 @@ class FinalClassifier(ClassifierMixin, FinalModel):
 
     @available_if(lambda self: self._offers("predict_proba"))
     def predict_proba(self, X: Table) -> Array | None:
-        return self._respond(X).proba
+        return self._predictions(X, ["proba"]).proba
 
     @available_if(lambda self: len(self.members) == 1 and self._offers("decision_function"))
     def decision_function(self, X: Table) -> Array | None:
-        return self._respond(X).decision
+        return self._predictions(X, ["decision"]).decision
 
 
 def fit_final(
     members: Members, X: Table, rows: Rows, *, seed: int, n_jobs: int = -1, shortcuts: bool = True
 ) -> Model:
     """Train on all the rows given. Several members make a weighted blend."""
+    if rows.classes is not None:  # scikit-learn's scorers rely on sorted `classes_`.
+        classes, ranks = np.unique(rows.classes, return_inverse=True)
+        rows = replace(rows, target=ranks[rows.target], classes=classes)
     tables, workers = Tables(X), count_workers(n_jobs)
     # Threads inside a fit save little on most tables, and cost much on a busy machine.
     threads = workers if tables.cells >= _HUGE_TABLE else 1
@@ -201,16 +210,16 @@ def fit_final(
     except Exception as error:
         raise FitError(f"The fit on all rows raised {type(error).__name__}: {error}") from error
     is_single = len(members) == 1 and members[0][0].features is None
-    if is_single and _needs_no_help(final.fits_[0], tables.X, rows):
+    if is_single and _works_unwrapped(final.fits_[0], tables.X, rows):
         return final.fits_[0].model
     return final
 
 
-def _needs_no_help(fit: Fitted, X: Table, rows: Rows) -> bool:
+def _works_unwrapped(fit: Fitted, X: Table, rows: Rows) -> bool:
     """Whether the model itself gives the user's labels, and notices columns in another order."""
     if fit.coding and rows.classes is not None:
         known = getattr(fit.model, "classes_", np.empty(0))
-        is_flat = len(rows.classes) == 2 or library_of(steps_of(fit.model)[-1]) != "catboost"
+        is_flat = adapter_of(last_step(fit.model)).predicts_flat_labels(len(rows.classes))
         if repr(np.asarray(known).tolist()) != repr(rows.classes.tolist()) or not is_flat:
             return False
     if not hasattr(fit.model, "score"):
@@ -218,7 +227,6 @@ def _needs_no_help(fit: Fitted, X: Table, rows: Rows) -> bool:
     if not hasattr(X, "columns"):
         return True
     first = steps_of(fit.model)[0]
-    return all(isinstance(name, str) for name in column_names(X)) and all(
-        library_of(part) in _CHECK_COLUMN_NAMES and name_of(part) != "FunctionTransformer"
-        for part in parts(fit.model if hasattr(first, "fit_resample") else first)
-    )
+    readers = parts(fit.model if first.is_sampler else first.estimator)
+    is_named = all(isinstance(name, str) for name in column_names(X))
+    return is_named and all(adapter_of(part).checks_column_names(part) for part in readers)

@@ -1,20 +1,14 @@
 """An estimator that leaves its own outliers out of training."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
+import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score, r2_score
-from sklearn.model_selection import (
-    GroupKFold,
-    KFold,
-    StratifiedGroupKFold,
-    StratifiedKFold,
-    check_cv,
-)
+from sklearn.model_selection import check_cv
 from sklearn.utils import (
     ClassifierTags,
     RegressorTags,
@@ -29,16 +23,18 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Split
-from foldwise.data.predictions import Predictions
+from foldwise.data.predictions import Predictions, decide, overrides_probabilities
 from foldwise.data.rows import Array, Rows
+from foldwise.data.splitting import inner_folds
 from foldwise.data.table import Table, as_table, take_rows
-from foldwise.fitting.models import Model, copy_model, last_step, name_of, task_of_model
-from foldwise.fitting.recipe import cut_params
-from foldwise.fitting.responses import respond
-from foldwise.fitting.settings import prepared
-from foldwise.fitting.training import Coding, Sample, train
-
-Fit = Callable[[Array], tuple[Model, Coding | None]]
+from foldwise.fitting.adapters.base import Model
+from foldwise.fitting.checks import check_offsets
+from foldwise.fitting.copying import copy_model, prepared
+from foldwise.fitting.models import Wrapper, name_of, task_of_model
+from foldwise.fitting.pipelines import last_step
+from foldwise.fitting.predict import predict
+from foldwise.fitting.sample import Sample
+from foldwise.fitting.train import train
 
 
 def _classifies(trimmed: "Trimmed") -> bool:
@@ -46,19 +42,19 @@ def _classifies(trimmed: "Trimmed") -> bool:
     return task == "classification" if task else hasattr(trimmed.model, "predict_proba")
 
 
-class Trimmed(MetaEstimatorMixin, BaseEstimator):
-    """Fit `model` without the training rows that it misses worst, out of fold.
+class Trimmed(Wrapper):
+    """Fit `model` without the training rows on which its out-of-fold loss is largest.
 
     Dropping one-sided outliers moves the mean, so a regressor adds back its mean residual over
     all training rows. A classifier needs `predict_proba`. It drops the same share of each
     class, and mixes that share of the classes' frequencies back into its probabilities, which
-    would otherwise be too sure.
+    would otherwise be overconfident. It keeps the model's decision threshold.
 
     Parameters
     ----------
     model : any object with `fit` and `predict`.
     fraction : the most to drop, as a share of the rows (or of their weight) from 0 to 0.5.
-        Rows that are missed equally stay or go together. 0 gives the plain model.
+        Rows with equal losses stay or go together. 0 gives the plain model.
     cv : the inner folds: a number, a splitter, or `(train, test)` pairs.
     random_state : shuffles the inner folds, and seeds a `model` that has no seed.
 
@@ -83,58 +79,69 @@ class Trimmed(MetaEstimatorMixin, BaseEstimator):
         X = as_table(X)
         validate_data(self, X, y, skip_check_array=True)
         rows = _rows(X.shape[0], y, sample_weight, groups, _classifies(self))
+        check_offsets(self.model, fit_params, len(rows))
         seed = self.random_state
         if not isinstance(seed, int):
             seed = int(check_random_state(seed).randint(2**31))
         template = prepared(copy_model(self.model), seed, one_thread=False)
-
-        def fit_on(positions: Array) -> tuple[Model, Coding | None]:
-            params = cut_params(fit_params, positions, len(rows))
-            sample = Sample(take_rows(X, positions), rows.take(positions), seed, params)
-            return train(template, sample)
+        sample = Sample(X, rows, seed, fit_params)
+        if self._context is not None and len(self._context[0]) == len(rows):
+            outer, sample_seed = self._context
+            rows_in_study = replace(rows, groups=outer.groups, time=outer.time)
+            sample = replace(sample, rows=rows_in_study, seed=sample_seed)
 
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
         self.outliers_ = np.zeros(len(rows), dtype=bool)
         if weights[weights > 0].min() <= self.fraction * weights.sum() + 1e-12 * weights.max():
-            losses = _losses(fit_on, X, rows, _splits(self.cv, X, rows, seed))
+            losses = _losses(template, sample, _splits(self.cv, X, rows, seed))
             self.outliers_ = _worst(losses, rows, weights, self.fraction)
-        self.model_, self._coding = fit_on(np.flatnonzero(~self.outliers_))
+        self.model_, self._coding = train(template, sample.take(np.flatnonzero(~self.outliers_)))
         self.offset_ = 0.0
         if rows.classes is not None:
             self.classes_ = rows.classes
-            dropped = np.bincount(rows.target, weights * self.outliers_)
-            self._dropped_shares = dropped / weights.sum()
-        elif self.fraction > 0:
-            fitted = respond(self.model_, None, take_rows(X, np.arange(len(rows)))).predict
-            self.offset_ = float(np.average(rows.target - fitted, weights=weights))
+        if self.outliers_.any():
+            self._correct_for_trimming(take_rows(X, np.arange(len(rows))), rows, weights)
         return self
 
+    def _correct_for_trimming(self, X: Table, rows: Rows, weights: Array) -> None:
+        needed = ["predict" if rows.classes is None else "proba"]
+        fitted = predict(self.model_, self._coding, X, needed)
+        if rows.classes is None:
+            self.offset_ = float(np.average(rows.target - fitted.predict, weights=weights))
+        else:
+            dropped = np.bincount(rows.target, weights * self.outliers_)
+            self._dropped_shares = dropped / weights.sum()
+            self._has_own_rule = overrides_probabilities(fitted).any()
+
     def predict(self, X: Table) -> Array:
-        answer = self._respond(X)
-        if self._coding is None:
-            return answer.predict + self.offset_
-        return self.classes_[answer.predict]
+        values = self._predictions(X, "predict").predict
+        return values + self.offset_ if self._coding is None else self.classes_[values]
 
     @available_if(_classifies)
     def predict_proba(self, X: Table) -> Any:
-        return self._respond(X).proba
+        return self._predictions(X, "proba").proba
 
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
         """R², or accuracy for a classifier."""
         metric = accuracy_score if _classifies(self) else r2_score
         return float(metric(y, self.predict(X), sample_weight=sample_weight))
 
-    def _respond(self, X: Table) -> Predictions:
+    def describe(self, model: str) -> str:
+        return f"Trimmed({model}, fraction={self.fraction!r})"
+
+    def _predictions(self, X: Table, needed: str) -> Predictions:
         check_is_fitted(self, "model_")
         X = as_table(X)
         if len(X.shape) == 2:
             validate_data(self, X, reset=False, skip_check_array=True)
-        answer = respond(self.model_, self._coding, X)
-        if answer.proba is None or not self.outliers_.any():
-            return answer
-        proba = answer.proba * (1 - self._dropped_shares.sum()) + self._dropped_shares
+        own = predict(self.model_, self._coding, X, [needed])
+        if own.proba is None or not self.outliers_.any():
+            return own
+        proba = own.proba * (1 - self._dropped_shares.sum()) + self._dropped_shares
         proba /= proba.sum(axis=1, keepdims=True)
-        return Predictions(proba.argmax(axis=1), proba)
+        # A rule that is unknown cannot be applied to the new probabilities, so its labels stay.
+        stays = self._has_own_rule | overrides_probabilities(own)
+        return Predictions(np.where(stays, own.predict, decide(proba, own.threshold)), proba)
 
     def _check_parameters(self) -> None:
         fraction: Any = self.fraction
@@ -165,7 +172,8 @@ class Trimmed(MetaEstimatorMixin, BaseEstimator):
 
 
 def _rows(n_rows: int, y: Any, weights: Any, groups: Any, classify: bool) -> Rows:
-    y = column_or_1d(y, dtype=None if classify else np.float64, warn=True)
+    given = y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
+    y = column_or_1d(given, dtype=None if classify else np.float64)
     assert_all_finite(y, input_name="y")
     if weights is not None:
         weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
@@ -176,47 +184,40 @@ def _rows(n_rows: int, y: Any, weights: Any, groups: Any, classify: bool) -> Row
     for name, values in {"y": y, "sample_weight": weights, "groups": groups}.items():
         if values is not None and (values.shape != (n_rows,) or not n_rows):
             raise FoldwiseError(
-                f"X has {n_rows:,} rows and {name} has shape {values.shape}. Give one value a "
+                f"X has {n_rows:,} rows and {name} has shape {values.shape}. Give one value per "
                 "row, and at least one row."
             )
     if not classify:
-        return Rows(y, groups=groups, weights=weights)
+        return Rows(y, groups=groups, weights=weights, given=given)
     check_classification_targets(y)
     classes, target = np.unique(y, return_inverse=True)
-    return Rows(target, classes, groups=groups, weights=weights)
+    return Rows(target, classes, groups=groups, weights=weights, given=given)
 
 
 def _splits(cv: Any, X: Table, rows: Rows, seed: int) -> list[Split]:
-    if not isinstance(cv, Integral):
-        return list(check_cv(cv).split(X, rows.target, rows.groups))
-    classify = rows.classes is not None
-    most = min(int(cv), np.bincount(rows.target).max() if classify else len(rows))
-    if rows.groups is None:
-        kind = StratifiedKFold if classify else KFold
-    else:
-        kind = StratifiedGroupKFold if classify else GroupKFold
-        most = min(most, rows.groups.max() + 1)
-    if most < 2:
-        raise FoldwiseError(
-            "Trimmed finds outliers on inner folds, so it needs cv of 2 or more, and at least "
-            "two rows of a class and two groups."
-        )
-    return list(kind(most, shuffle=True, random_state=seed).split(X, rows.target, rows.groups))
+    if isinstance(cv, Integral):
+        return inner_folds(rows, int(cv), seed)
+    return list(check_cv(cv).split(X, rows.target, rows.groups))
 
 
-def _losses(fit_on: Fit, X: Table, rows: Rows, splits: list[Split]) -> Array:
-    """How far each row is missed out of fold; 0 for one that no fold tests."""
+def _losses(template: Model, sample: Sample, splits: list[Split]) -> Array:
+    """Each row's out-of-fold loss, or 0 for a row that no fold tests."""
+    rows = sample.rows
+    needed = ["predict" if rows.classes is None else "proba"]
     totals, counts = np.zeros(len(rows)), np.zeros(len(rows))
     for kept, tested in splits:
-        model, coding = fit_on(np.asarray(kept))
-        answer, truth = respond(model, coding, take_rows(X, tested)), rows.target[tested]
-        if answer.proba is None:
-            totals[tested] += np.abs(truth - answer.predict)
+        model, coding = train(template, sample.take(np.asarray(kept)))
+        found, truth = (
+            predict(model, coding, take_rows(sample.X, tested), needed),
+            rows.target[tested],
+        )
+        if found.proba is None:
+            totals[tested] += np.abs(truth - found.predict)
         else:
-            totals[tested] += 1 - answer.proba[np.arange(len(truth)), truth]
+            totals[tested] += 1 - found.proba[np.arange(len(truth)), truth]
         counts[tested] += 1
     losses = totals / np.maximum(counts, 1)
-    # What is missed only by rounding is no outlier.
+    # A loss that is only a rounding error does not make an outlier.
     return np.where(losses > 1e-13 * np.abs(rows.target).max(), losses, 0)
 
 
@@ -226,7 +227,7 @@ def _worst(losses: Array, rows: Rows, weights: Array, fraction: float) -> Array:
     worst = np.zeros(len(rows), dtype=bool)
     for stratum in np.unique(strata[weights > 0]):
         members = strata == stratum
-        # Rounding must neither miss a whole number of rows nor part equal ones.
+        # Rounding must neither change a whole number of rows nor separate equal losses.
         level = 1 - fraction - 1e-12
         limit = np.quantile(losses[members], level, weights=weights[members], method="inverted_cdf")
         worst[members] = losses[members] > limit * (1 + 1e-9)

@@ -1,12 +1,24 @@
-"""Fitting models on folds: the only costly part.
+"""Fitting models on folds, which is the only costly part of a study.
 
-`Fitter.run` takes recipes apart (`plan`), decides where their tasks run (`execution`), and does
-each (`work`) by a shortcut (`shortcuts`) or a plain fit (`training`, `responses`).
+`Fitter.run` groups recipes into tasks (`plan`) and has them run (`parallel`). A task (`work`) uses
+a library's shortcut (`adapters`) or makes plain fits (`train`, `predict`).
 """
 
-from foldwise.fitting.fitter import Fitter
-from foldwise.fitting.models import is_seed, task_of_model
+from foldwise.fitting.adapters import BOOSTERS
+from foldwise.fitting.adapters.base import is_seed
+from foldwise.fitting.features import apply_features
+from foldwise.fitting.fitter import Fitter, check_holdout_unseen
+from foldwise.fitting.models import task_of_model
+from foldwise.fitting.parameters import with_parameters
 from foldwise.fitting.recipe import Recipe
-from foldwise.fitting.seeds import takes_seed
 
-__all__ = ["Fitter", "Recipe", "is_seed", "takes_seed", "task_of_model"]
+__all__ = [
+    "BOOSTERS",
+    "Fitter",
+    "Recipe",
+    "apply_features",
+    "check_holdout_unseen",
+    "is_seed",
+    "task_of_model",
+    "with_parameters",
+]

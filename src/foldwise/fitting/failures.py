@@ -1,54 +1,47 @@
 """Saying why a model failed."""
 
-import re
 import traceback
 from pathlib import Path
+from typing import Any
 
-from scipy import sparse
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from foldwise.data.errors import FoldwiseError, listing
-from foldwise.data.folds import Split
-from foldwise.data.table import Table, take_rows, to_pandas
+from foldwise.data.predictions import Failure
+from foldwise.data.table import as_table, to_pandas
+from foldwise.fitting.adapters import adapter_of
 
-_UNSEEN = re.compile(r"unknown categor|unseen label|category not in the training", re.IGNORECASE)
-_OWN = str(Path(__file__).parent)
+_OWN_FOLDER = Path(__file__).parent
 _LONGEST = 800
 
 
-def explain(error: BaseException, table: Table, split: Split) -> str:
-    # XGBoost starts with the time of day, and ends with a native stack trace.
-    text = re.sub(r"^\[\d\d:\d\d:\d\d\] ", "", str(error)).partition("Stack trace:")[0]
-    text = " ".join(text.split())[:_LONGEST]
+def failure_of(error: BaseException, fold: int) -> Failure:
+    frames = traceback.extract_tb(error.__traceback__)
+    others = [frame for frame in frames if not Path(frame.filename).is_relative_to(_OWN_FOLDER)]
+    return Failure(fold, _explain(error), "".join(traceback.format_list(others)))
+
+
+def _explain(error: BaseException) -> str:
+    text = " ".join(adapter_of(error).error_text(error).split())[:_LONGEST]
     if isinstance(error, FoldwiseError):
         return text
-    message = f"{type(error).__name__}: {text}"
-    if not _UNSEEN.search(text):
-        return message
-    columns = _columns_with_new_values(table, split, text)
-    where = f"Column {listing(columns, 3)}" if columns else "A column"
+    text = f"{type(error).__name__}: {text}"
+    if not (columns := _columns_with_new_categories(error)):
+        return text
     return (
-        f"{message.rstrip('.')}. {where} has a category that occurs only in this fold's test "
-        "rows. Let the encoder allow that: OneHotEncoder(handle_unknown='ignore') or "
-        "OrdinalEncoder(handle_unknown='use_encoded_value', unknown_value=-1)."
+        f"{text.rstrip('.')}. Column {listing(columns, 3)} has a category that occurs only in "
+        "this fold's test rows. Let the encoder allow that: OneHotEncoder(handle_unknown='ignore') "
+        "or OrdinalEncoder(handle_unknown='use_encoded_value', unknown_value=-1)."
     )
 
 
-def trace(error: BaseException) -> str:
-    """The frames that led to the error, without foldwise's own."""
-    frames = traceback.extract_tb(error.__traceback__)
-    return "".join(traceback.format_list([f for f in frames if not f.filename.startswith(_OWN)]))
-
-
-def _columns_with_new_values(table: Table, split: Split, text: str) -> list[object]:
-    """The columns whose values new to the test rows are best matched by those in the message."""
-    if sparse.issparse(table):
-        return []
-    train, test = (to_pandas(take_rows(table, positions)) for positions in split)
-    quoted = text.partition(" in column")[0]
-    shares = {}
-    for (name, seen), (_, values) in zip(train.items(), test.items(), strict=True):
-        new = set(map(str, values.unique())) - set(map(str, seen.unique()))
-        named = [re.search(rf"(?<![\w.]){re.escape(value)}(?![\w.])", quoted) for value in new]
-        if any(named):
-            shares[name] = sum(map(bool, named)) / len(named)
-    return [name for name, share in shares.items() if share == max(shares.values())]
+def _columns_with_new_categories(error: BaseException) -> list[Any]:
+    """If an encoder's `transform` raised the error, the columns with values that are new to it."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        encoder, X = frame.f_locals.get("self"), frame.f_locals.get("X")
+        is_encoder = isinstance(encoder, OneHotEncoder | OrdinalEncoder)
+        if is_encoder and frame.f_code.co_name == "transform":
+            categories = getattr(encoder, "categories_", ())
+            columns = zip(to_pandas(as_table(X)).items(), categories, strict=False)
+            return [name for (name, values), known in columns if not values.isin(known).all()]
+    return []

@@ -2,6 +2,9 @@
 
 import copy
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +13,9 @@ from scipy import sparse
 from foldwise.data.errors import FoldwiseError, listing
 from foldwise.data.rows import Array
 from foldwise.data.table import Table, as_table, column_names, take_columns, take_rows, to_pandas
-from foldwise.fitting.recipe import Features
 
-_SAMPLE = 2000
+Features = list[Any] | Callable[[Table], Table] | None
+_MOST_ROWS_CHECKED = 2000
 _REMEDY = (
     "It must work row by row. Whatever uses other rows or the target (means, ranks, shifts, "
     "dummies, category codes) belongs in a pipeline, where it is fitted within each fold."
@@ -40,6 +43,18 @@ def apply_features(features: Features, X: Table) -> Table:
     return table
 
 
+@dataclass(frozen=True)
+class Without:
+    """A features function that leaves some columns out of what another gives."""
+
+    features: Features
+    columns: tuple[Any, ...]
+
+    def __call__(self, X: Table) -> Table:
+        table = apply_features(self.features, X)
+        return take_columns(table, [c for c in column_names(table) if c not in self.columns])
+
+
 def check_row_by_row(features: Features, X: Table, table: Table) -> None:
     """Refuse a function whose result for a row depends on which other rows it is given."""
     if not callable(features):
@@ -63,15 +78,17 @@ def check_row_by_row(features: Features, X: Table, table: Table) -> None:
 
 
 def _samples(X: Table) -> list[Array]:
-    """Half the rows, shuffled; a pair of them; and rows with gaps, where filling shows."""
+    """Half the rows, shuffled; a pair of them; and rows with missing values, to show filling."""
     n_rows = X.shape[0]
-    shuffled = np.random.default_rng(0).permutation(n_rows)[: min(_SAMPLE, (n_rows + 1) // 2)]
+    shuffled = np.random.default_rng(0).permutation(n_rows)[
+        : min(_MOST_ROWS_CHECKED, (n_rows + 1) // 2)
+    ]
     samples = [shuffled, shuffled[:2]]
     if not sparse.issparse(X):
         missing = to_pandas(X).isna().to_numpy()
-        with_gaps = np.unique(missing.argmax(axis=0)[missing.any(axis=0)])
-        if len(with_gaps):
-            samples.append(np.union1d(with_gaps, shuffled[:2])[::-1].copy())
+        incomplete = np.unique(missing.argmax(axis=0)[missing.any(axis=0)])
+        if len(incomplete):
+            samples.append(np.union1d(incomplete, shuffled[:2])[::-1].copy())
     return samples
 
 

@@ -1,4 +1,4 @@
-"""The one door to fitting."""
+"""The entry point for fitting recipes on folds."""
 
 from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import closing
@@ -11,13 +11,14 @@ from foldwise.data.rows import Rows
 from foldwise.data.table import Table
 from foldwise.data.threads import count_workers
 from foldwise.fitting.checks import check_fitting, check_model
-from foldwise.fitting.features import check_row_by_row
+from foldwise.fitting.features import apply_features, check_row_by_row
 from foldwise.fitting.parallel.execution import Execution
 from foldwise.fitting.parallel.feedback import Progress, warnings_once
-from foldwise.fitting.plan import candidate_of, plan
+from foldwise.fitting.plan import plan, plan_model
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.threads import is_thread_safe
+from foldwise.fitting.validation_sets import check_unseen, validation_sets
 from foldwise.fitting.work import Outcome, Work
 from foldwise.keys import fingerprint
 
@@ -47,29 +48,28 @@ class Fitter:
         self._warnings: set[tuple[Any, ...]] = set()
 
     def check(self, recipe: Recipe) -> None:
-        """Refuse what is sure to go wrong."""
+        """Refuse a recipe that is sure to fail or to mislead."""
         check_model(recipe.model, self._rows, self._responses)
         table = self._tables.refresh(recipe.features)
         check_row_by_row(recipe.features, self._tables.X, table)
-        check_fitting(recipe, table, self._rows)
+        check_unseen(recipe.fit_params, table, "the study")
+        check_fitting(recipe, self._rows)
 
     def keys(self, recipes: Sequence[Recipe]) -> list[str]:
         """For each, a hash of all that its predictions depend on, apart from rows and folds."""
-        tables: dict[int, str] = {}
-        indexes: dict[int, object] = {}
+        tables: dict[int, tuple[str, str]] = {}
         data: dict[tuple[int, ...], str] = {}
         keys = []
         for recipe in recipes:
-            features, by_row = recipe.features, (recipe.fit_rows, recipe.fit_params)
+            features, per_row = recipe.features, (recipe.fit_rows, recipe.fit_params)
             if id(features) not in tables:
-                tables[id(features)] = self._tables.digest(features)
-                indexes[id(features)] = getattr(self._tables.get(features), "index", None)
-            identity = (id(features), *map(id, by_row))
+                tables[id(features)] = self._tables.digests(features)
+            table, index = tables[id(features)]
+            identity = (id(features), *map(id, per_row))
             if identity not in data:
                 seeding = self._seed, self._vary_seeds
-                data[identity] = fingerprint(tables[id(features)], *by_row, *seeding)
-            model, index = recipe.for_folds(self._seed), indexes[id(features)]
-            keys.append(fingerprint(model, data[identity], index=index))
+                data[identity] = fingerprint(table, *per_row, *seeding, index=index)
+            keys.append(fingerprint(recipe.for_folds(self._seed), data[identity], index=index))
         return keys
 
     def run(
@@ -112,10 +112,15 @@ class Fitter:
     def _work(self, recipes: Mapping[Any, Recipe], folds: Folds) -> Work:
         models = {key: recipe.for_folds(self._seed) for key, recipe in recipes.items()}
         candidates = {
-            key: candidate_of(recipe, models[key], self._rows, self._shortcuts)
+            key: plan_model(recipe, models[key], self._rows, self._shortcuts)
             for key, recipe in recipes.items()
         }
-        names = {name for recipe in recipes.values() for name in recipe.fit_params or ()}
-        calls_back = any(name.endswith(("callbacks", "eval_metric")) for name in names)
-        is_safe = not calls_back and all(map(is_thread_safe, models.values()))
-        return Work(candidates, self._rows, folds, self._seed, is_safe, self._vary_seeds)
+        is_safe = all(is_thread_safe(models[k], recipes[k].fit_params or ()) for k in recipes)
+        needed = self._responses or ("predict",)
+        return Work(candidates, self._rows, folds, self._seed, is_safe, self._vary_seeds, needed)
+
+
+def check_holdout_unseen(recipe: Recipe, X_holdout: Table) -> None:
+    """Refuse a validation set that holds any of the holdout's rows, given before `features`."""
+    if X_holdout.shape[0] and validation_sets(recipe.fit_params):
+        check_unseen(recipe.fit_params, apply_features(recipe.features, X_holdout), "the holdout")

@@ -1,4 +1,4 @@
-"""Turning a table, once, into the array that a model would make of it in every fit."""
+"""Converting a table, once, to the array that a model would convert it to in every fit."""
 
 import hashlib
 import re
@@ -11,7 +11,7 @@ from scipy import sparse
 from foldwise.data.rows import Array
 from foldwise.data.table import Table, take_rows, to_pandas
 
-# The boosters refuse these in a column's name; an array would hide that until the final fit.
+# Some libraries refuse these in a column's name. An array would hide that until the final fit.
 _REFUSED_IN_NAMES = re.compile(r'[\[\]<>:,"{}]')
 _LARGEST_EXACT = 2**53
 
@@ -27,7 +27,7 @@ class Form:
     """Whether the model works in the frame's own precision and memory order, and rounds by them."""
 
     def apply(self, X: Table) -> Table:
-        """The array, or `X` itself where the array might predict otherwise."""
+        """The array, or `X` itself where the array might give other predictions."""
         if sparse.issparse(X) or len(X.shape) != 2:
             return X
         if self.keeps_layout:
@@ -36,9 +36,9 @@ class Form:
                 return X
             return take_rows(X, np.arange(len(X))).to_numpy(self.dtype)
         if isinstance(X, np.ndarray):
-            # LightGBM reads an array of integers as float32, but a frame as float64.
+            # A float64 model may read an array of integers as float32, unlike a frame of them.
             kinds = "f" if self.dtype is np.float64 else "biuf"
-            if type(X) is not np.ndarray or X.dtype.kind not in kinds or _is_too_wide(X):
+            if type(X) is not np.ndarray or X.dtype.kind not in kinds or _has_huge_integers(X):
                 return X
             array = X if self.dtype is np.float64 else X.astype(self.dtype, copy=False)
         elif _is_plain_numbers(frame := X if isinstance(X, pd.DataFrame) else to_pandas(X)):
@@ -49,7 +49,7 @@ class Form:
         return np.ascontiguousarray(_distinct(array) if drops_columns else array)
 
     def arrange(self, rows: Table, table: Table) -> Table:
-        """Rows cut from `table`, in its memory order if that matters."""
+        """Rows taken from `table`, in its memory order if that matters."""
         is_by_column = self.keeps_layout and isinstance(table, np.ndarray) and np.isfortran(table)
         return np.asfortranarray(rows) if is_by_column else rows
 
@@ -63,14 +63,16 @@ def _is_plain_numbers(frame: pd.DataFrame) -> bool:
     is_named_well = names.inferred_type == "integer" or (
         names.inferred_type == "string"
         and not _REFUSED_IN_NAMES.search("".join(names))
-        and names.str.replace(" ", "_").is_unique  # As LightGBM reads them.
+        and names.str.replace(" ", "_").is_unique  # Some libraries read names this way.
     )
     if not (kinds <= set("biuf") and names.is_unique and is_named_well and frame.size):
         return False
-    return not any(_is_too_wide(frame.select_dtypes(kind).to_numpy()) for kind in ("i8", "u8"))
+    return not any(
+        _has_huge_integers(frame.select_dtypes(kind).to_numpy()) for kind in ("i8", "u8")
+    )
 
 
-def _is_too_wide(array: Array) -> bool:
+def _has_huge_integers(array: Array) -> bool:
     """Whether there are integers that two routes to float32 could round differently."""
     is_whole = array.dtype.kind in "iu" and array.size > 0
     return is_whole and max(-int(array.min()), int(array.max())) > _LARGEST_EXACT

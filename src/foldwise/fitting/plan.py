@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 from foldwise.data.folds import Folds
 from foldwise.data.rows import Rows
+from foldwise.fitting.adapters import adapter_of
+from foldwise.fitting.adapters.shortcut import Model, Shortcut
 from foldwise.fitting.forms import Form
-from foldwise.fitting.models import Model
 from foldwise.fitting.recipe import Recipe
-from foldwise.fitting.shortcuts import find_shortcut
-from foldwise.fitting.shortcuts.pipeline import Step, split_pipeline
-from foldwise.fitting.shortcuts.protocol import Shortcut
-from foldwise.fitting.weights import WEIGHT
+from foldwise.fitting.sample import WEIGHT
+from foldwise.fitting.shared_steps import SharedStep, split_pipeline
 from foldwise.keys import fingerprint
 
 _MOST_FITS = 64
@@ -23,13 +22,13 @@ _MOST_VALUES = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class PlannedModel:
     """A recipe, taken apart for fitting."""
 
     recipe: Recipe
     model: Model
-    """What follows the leading steps."""
-    steps: tuple[Step, ...] = ()
+    """The estimator that follows the leading steps."""
+    steps: tuple[SharedStep, ...] = ()
     shortcut: Shortcut | None = None
     series: Hashable = None
     """Equal for candidates that one fit serves, if they train on the same rows."""
@@ -43,15 +42,22 @@ class Task(NamedTuple):
     series: tuple[tuple[Any, ...], ...]
 
 
-def candidate_of(recipe: Recipe, model: Model, rows: Rows, shortcuts: bool) -> Candidate:
-    """`model` is the recipe's, prepared."""
+def plan_model(recipe: Recipe, model: Model, rows: Rows, shortcuts: bool) -> PlannedModel:
+    """`model` is the prepared copy of the recipe's model."""
     params = recipe.fit_params or {}
     if not shortcuts or params.keys() - {WEIGHT}:
-        return Candidate(recipe, model, series=id(model))
+        return PlannedModel(recipe, model, series=id(model))
     steps, last = split_pipeline(model, rows, is_weighted=rows.weights is not None or bool(params))
-    shortcut, series = find_shortcut(last)
+    shortcut, series = _find_shortcut(last)
     form = shortcut.form(last) if shortcut and not steps else None
-    return Candidate(recipe, last, steps, shortcut, (steps, series or id(last)), form)
+    return PlannedModel(recipe, last, steps, shortcut, (steps, series or id(last)), form)
+
+
+def _find_shortcut(model: Model) -> tuple[Shortcut, Hashable] | tuple[None, None]:
+    for shortcut in adapter_of(model).shortcuts:
+        if (series := shortcut.series(model)) is not None:
+            return shortcut, series
+    return None, None
 
 
 def training_key(recipe: Recipe) -> Hashable:
@@ -61,14 +67,14 @@ def training_key(recipe: Recipe) -> Hashable:
 
 
 def plan(
-    candidates: Mapping[Any, Candidate],
+    candidates: Mapping[Any, PlannedModel],
     todo: Mapping[Any, Sequence[int]],
     folds: Folds,
     rows: Rows,
     workers: int,
 ) -> list[Task]:
     """The tasks, table by table and then fold by fold, so that a failure is known early."""
-    values_a_row = 1 if rows.classes is None else 1 + 2 * len(rows.classes)
+    values_per_row = 1 if rows.classes is None else 1 + 2 * len(rows.classes)
     tasks = []
     for groups in _groups(candidates).values():
         due: dict[int, dict[Hashable, list[Any]]] = defaultdict(lambda: defaultdict(list))
@@ -79,7 +85,7 @@ def plan(
         # With few folds, as in a look at the holdout, sharing must not leave workers idle.
         pieces = -(-workers // len(due))
         for fold in sorted(due):
-            most_keys = max(1, _MOST_VALUES // max(1, folds.test_sizes[fold] * values_a_row))
+            most_keys = max(1, _MOST_VALUES // max(1, folds.test_sizes[fold] * values_per_row))
             for keys in due[fold].values():
                 series = [tuple(same) for _, same in groupby(keys, lambda k: candidates[k].series)]
                 most_fits = min(_MOST_FITS, -(-len(series) // pieces))
@@ -87,7 +93,7 @@ def plan(
     return tasks
 
 
-def _groups(candidates: Mapping[Any, Candidate]) -> dict[Hashable, dict[Hashable, list[Any]]]:
+def _groups(candidates: Mapping[Any, PlannedModel]) -> dict[Hashable, dict[Hashable, list[Any]]]:
     """The keys by training rows, then by what they share, with each series in one run."""
     nested: dict[Hashable, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     known: dict[Hashable, Hashable] = {}
@@ -96,7 +102,7 @@ def _groups(candidates: Mapping[Any, Candidate]) -> dict[Hashable, dict[Hashable
         identity = id(recipe.features), id(recipe.fit_rows), id(recipe.fit_params)
         if identity not in known:
             known[identity] = training_key(recipe)
-        nested[known[identity]][_shares(candidate)][candidate.series].append(key)
+        nested[known[identity]][_shared_work(candidate)][candidate.series].append(key)
     return {
         training: {
             group: [key for keys in series.values() for key in keys]
@@ -106,7 +112,7 @@ def _groups(candidates: Mapping[Any, Candidate]) -> dict[Hashable, dict[Hashable
     }
 
 
-def _shares(candidate: Candidate) -> Hashable:
+def _shared_work(candidate: PlannedModel) -> Hashable:
     if candidate.steps:
         return candidate.steps[0]
     if candidate.shortcut and candidate.shortcut.shares_fold:

@@ -1,29 +1,29 @@
 """Everything that defines how a candidate is fitted."""
 
 import copy
-import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from foldwise.data.errors import FoldwiseError
-from foldwise.data.rows import Array
-from foldwise.data.table import Table, as_table, take_rows
-from foldwise.fitting.models import Model, copy_model, deep_copy, describe, parts
+from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table, as_table, column_names, take_columns
+from foldwise.fitting.adapters.base import Model
+from foldwise.fitting.columns import Removal
+from foldwise.fitting.copying import copy_model, deep_copy, prepared
+from foldwise.fitting.features import Features, Without
+from foldwise.fitting.models import describe, parts
 from foldwise.fitting.parameters import with_parameters
-from foldwise.fitting.settings import prepared
+from foldwise.fitting.sample import WEIGHT, Sample, take_params
+from foldwise.fitting.validation_sets import map_tables, validation_sets
 from foldwise.keys import freeze
-
-Features = list[Any] | Callable[[Table], Table] | None
-# Lists that are never about rows, though their length may match by chance.
-_NOT_BY_ROW = re.compile(r"eval_|feature|callbacks|classes")
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """A private snapshot: neither it nor the user's objects see the other's later changes."""
+    """A private snapshot, which later changes to the user's objects do not affect."""
 
     model: Model
     features: Features = None
@@ -47,7 +47,7 @@ class Recipe:
         """The recipe for some of the `n_rows` rows that it was written for."""
         return self._with(
             fit_rows=None if self.fit_rows is None else self.fit_rows[positions],
-            fit_params=cut_params(self.fit_params, positions, n_rows) or None,
+            fit_params=take_params(self.fit_params, positions, n_rows) or None,
         )
 
     def with_params(self, params: Mapping[str, Any]) -> Self:
@@ -55,8 +55,39 @@ class Recipe:
         values = {name: _snapshot(value) for name, value in params.items()}
         return self._with(model=with_parameters(self.model, values), _for_folds={})
 
+    def without_columns(self, columns: tuple[Any, ...], names: Sequence[Any]) -> Self:
+        """The recipe without some of `names`, which are the columns that its model sees.
+
+        Parameters that refer to columns, by name or by position, are changed to match.
+        """
+        removal, model = Removal(columns, names), deep_copy(self.model)
+        removal.apply(model)
+        kept = [at for at, name in enumerate(names) if name not in columns]
+
+        def narrow(X: Table) -> Table:
+            given = column_names(as_table(X))
+            return take_columns(as_table(X), [given[at] for at in kept])
+
+        params = dict(self.fit_params or {})
+        params |= {n: map_tables(n, value, narrow) for n, value in validation_sets(params).items()}
+        for part in parts(model):
+            params |= removal.edits(part, self.fit_params or {})
+        features: Features = Without(self.features, columns)
+        if isinstance(self.features, list):
+            features = [name for name in self.features if name not in columns]
+        return self._with(model=model, features=features, fit_params=params or None, _for_folds={})
+
+    def sample(self, table: Table, rows: Rows, positions: Array, seed: int) -> Sample:
+        """Those of the rows at `positions` that the recipe trains on."""
+        if self.fit_rows is not None:
+            positions = positions[self.fit_rows[positions]]
+        params = dict(self.fit_params or {})
+        if (weights := params.pop(WEIGHT, None)) is not None:
+            rows = replace(rows, weights=np.asarray(weights))
+        return Sample(table, rows, seed, params).take(positions)
+
     def for_folds(self, seed: int) -> Model:
-        """The model as each fold gets it. It is kept: a key knows an opaque part by identity."""
+        """The model as each fold gets it. It is cached, because a key may rely on its identity."""
         if seed not in self._for_folds:
             self._for_folds[seed] = prepared(self.model, seed, one_thread=True)
         return self._for_folds[seed]
@@ -66,23 +97,10 @@ class Recipe:
         return describe(self.model)
 
     def _with(self, **changes: Any) -> Self:
-        """Unlike `dataclasses.replace`, this shares the other fields, which marks siblings."""
+        """A copy that shares the other fields, by which the plan knows related recipes."""
         twin = copy.copy(self)
         vars(twin).update(changes)
         return twin
-
-
-def cut_params(params: Mapping[str, Any] | None, positions: Array, n_rows: int) -> dict[str, Any]:
-    """Cut the fit parameters that have one entry a row."""
-    return {
-        name: take_rows(as_table(value), positions) if is_by_row(name, value, n_rows) else value
-        for name, value in (params or {}).items()
-    }
-
-
-def is_by_row(name: str, value: Any, n_rows: int) -> bool:
-    shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
-    return tuple(shape[:1]) == (n_rows,) and not _NOT_BY_ROW.search(name.rpartition("__")[2])
 
 
 def _snapshot(value: Any) -> Any:

@@ -12,41 +12,37 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from foldwise.fitting.models import Model, attributes, booster_of, is_seed, parts
-from foldwise.keys import has_user_code
+from foldwise.fitting.adapters import adapter_of
+from foldwise.fitting.adapters.base import Model
+from foldwise.fitting.copying import deep_copy
+from foldwise.fitting.sample import Sample
 
 _GLOBAL_RANDOM = threading.RLock()
-_SEED_LIMIT = 2**31  # LightGBM's seeds are 32-bit signed integers.
+_SEED_LIMIT = 2**31  # Some libraries' seeds are signed 32-bit integers.
 
 
-def takes_seed(model: Model) -> bool:
-    """Whether the model may be random: it has a seed parameter, or runs the user's code."""
-    has_seed = any(booster_of(p) or any(map(is_seed, attributes(p))) for p in parts(model))
-    return has_seed or has_user_code(model)
-
-
-def fold_seed(seed: int, fold: int) -> int:
-    """The seed that replaces `seed` on one fold."""
+def fold_seed(seed: int, fold: int | None) -> int:
+    """The seed that replaces `seed` on one fold. With no fold, it stays as it is."""
+    if fold is None:
+        return seed
     digest = hashlib.sha256(f"{int(seed)} {int(fold)}".encode()).digest()
     return int.from_bytes(digest[:4], "big") % _SEED_LIMIT
 
 
-def vary_seeds(model: Model, study_seed: int, fold: int) -> None:
-    """Replace every seed in a private copy of a model with its seed for this fold."""
+def seeded_copy(template: Model, sample: Sample) -> Model:
+    """A copy of an unfitted model, with every seed in it derived from the sample's fold."""
+    model = deep_copy(template)
+    if sample.fold is None:
+        return model
+    vary = partial(_varied, fold=sample.fold)
     for holder in _holders(model, set()):
         if isinstance(holder, dict):
             # In a dict, a key such as "seed" could be the name of a column or a class.
             names = [name for name in holder if str(name).rpartition("__")[2] == "random_state"]
-            holder.update({name: _varied(holder[name], fold) for name in names})
-        elif booster_of(holder):
-            given = {n: v for n, v in attributes(holder).items() if is_seed(n) and v is not None}
-            if not given.keys() & {"random_state", "random_seed", "seed"}:
-                given["random_state"] = study_seed
-            holder.set_params(**{name: _varied(seed, fold) for name, seed in given.items()})
+            holder.update({name: vary(holder[name]) for name in names})
         else:
-            own = vars(holder)
-            names = [name for name in own if is_seed(name) or _is_generator(own[name])]
-            own.update({name: _varied(own[name], fold) for name in names})
+            adapter_of(holder).vary_seeds(holder, vary, sample.seed)
+    return model
 
 
 def _holders(value: Any, seen: set[int]) -> Iterator[Any]:
@@ -64,13 +60,10 @@ def _holders(value: Any, seen: set[int]) -> Iterator[Any]:
         nested = value.values()
     elif hasattr(value, "__dict__") and any(hasattr(type(value), m) for m in ("fit", "split")):
         yield value
-        nested = () if booster_of(value) else vars(value).values()
+        nested = adapter_of(value).contents(value)
     for each in nested:
-        yield from _holders(each, seen)
-
-
-def _is_generator(value: Any) -> bool:
-    return isinstance(value, np.random.RandomState | np.random.Generator | random.Random)
+        if each is not None:
+            yield from _holders(each, seen)
 
 
 def _varied(seed: Any, fold: int) -> Any:

@@ -8,9 +8,8 @@ from typing import Any
 import pandas as pd
 
 from foldwise.data.table import Table
-from foldwise.fitting.features import apply_features
+from foldwise.fitting.features import Features, apply_features
 from foldwise.fitting.forms import Form
-from foldwise.fitting.recipe import Features
 from foldwise.keys import fingerprint
 
 _WIDE = 32
@@ -28,7 +27,7 @@ class Tables:
         self._table = X
         self._forms: dict[Form | None, Table] = {}
         self._code: str | None = None
-        self._digest: str | None = None
+        self._digests: tuple[str, str] | None = None
         self._lock = threading.RLock()
 
     def refresh(self, features: Features) -> Table:
@@ -36,7 +35,7 @@ class Tables:
         with self._lock:
             table = apply_features(features, self.X)
             if table is not self._table:
-                self._table, self._forms, self._digest = table, {}, None
+                self._table, self._forms, self._digests = table, {}, None
             self._features, self._code = features, fingerprint(features)
             return self._table
 
@@ -44,19 +43,21 @@ class Tables:
         with self._lock:
             return self._table if features is self._features else self._remake(features)
 
-    def digest(self, features: Features) -> str:
-        """A key for the table as the user's code would make it now, and for that code.
+    def digests(self, features: Features) -> tuple[str, str]:
+        """A key for the table as the user's code would make it now, and one for its index.
 
-        Two functions that agree on these rows may differ on the new rows of a final model.
+        The first covers the code too: functions that agree on these rows may differ on new ones.
         """
         with self._lock:
             if features is not self._features or fingerprint(features) != self._code:
                 self._remake(features)
-            self._digest = self._digest or fingerprint(self._table)
-            return f"{self._digest} {self._code}"
+            if self._digests is None:
+                index = self._table.index if hasattr(self._table, "iloc") else None
+                self._digests = fingerprint(self._table), fingerprint(index)
+            return f"{self._digests[0]} {self._code}", self._digests[1]
 
     def in_form(self, features: Features, form: Form | None) -> tuple[Table, Table]:
-        """The table that `features` gives, and the one to cut folds from."""
+        """The table that `features` gives, and the one to take folds from."""
         with self._lock:
             table = self.get(features)
             if form not in self._forms:
@@ -76,5 +77,5 @@ class Tables:
 
 
 def _compact(table: Table) -> Table:
-    """`read_csv` keeps each column apart, which makes picking rows slow; a copy joins them."""
+    """`read_csv` stores each column separately, which makes taking rows slow. A copy joins them."""
     return table.copy() if isinstance(table, pd.DataFrame) and table.shape[1] > _WIDE else table

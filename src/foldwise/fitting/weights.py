@@ -1,21 +1,37 @@
-"""Getting sample weights to the estimator that predicts, through whatever wraps it."""
+"""Passing sample weights to the estimator that predicts, through whatever wraps it."""
 
 import inspect
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 from sklearn import config_context, get_config
+from sklearn.base import is_classifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 
 from foldwise.data.errors import FoldwiseError
-from foldwise.fitting.models import Model, attributes, last_step, library_of, name_of, parts
+from foldwise.fitting.adapters.base import Model, classes, library_of
+from foldwise.fitting.copying import deep_copy
+from foldwise.fitting.early_stopping import EarlyStopping
+from foldwise.fitting.models import (
+    Wrapper,
+    is_search,
+    is_stack,
+    is_voting,
+    name_of,
+    parts,
+    settings_of,
+    transforms_target,
+)
+from foldwise.fitting.pipelines import last_step, steps_of
+from foldwise.fitting.sample import WEIGHT
 
-WEIGHT = "sample_weight"
-# They hand their fit's keywords, as they come, to the one estimator that they wrap.
-_PASS_THROUGH = ("TransformedTargetRegressor", "RFE", "Trimmed", "EarlyStopping")
-# They draw rows by weight, so their members need not take weights.
-_RESAMPLE = ("BaggingRegressor", "BaggingClassifier", "AdaBoostRegressor")
+_ANY_KEYWORD = "**"
 
 
 def route_weights(model: Model) -> tuple[str, bool]:
@@ -23,11 +39,12 @@ def route_weights(model: Model) -> tuple[str, bool]:
 
     With routing, this sets the requests on `model`, which must be a private copy.
     """
+    _refuse_samplers(model)
     is_on = get_config()["enable_metadata_routing"]
     keyword = _keyword(model)
     if keyword and not (is_on and _members(model)):
         return keyword, is_on
-    lacking = [leaf for leaf in _predictors(model) if not _takes_weights(leaf)]
+    lacking = [predictor for predictor in _predictors(model) if not _takes_weights(predictor)]
     if not lacking and _request_weights(model):
         return WEIGHT, True
     if keyword:
@@ -38,36 +55,66 @@ def route_weights(model: Model) -> tuple[str, bool]:
     )
 
 
+def _refuse_samplers(model: Model) -> None:
+    for step in steps_of(model)[:-1]:
+        if step.is_sampler:
+            raise FoldwiseError(
+                f"{name_of(step.estimator)} adds or removes rows, so sample_weight cannot pass "
+                "through it. Use class_weight in its place, or leave the weights out."
+            )
+    for member in _members(model):
+        _refuse_samplers(member)
+
+
 def _keyword(model: Model) -> str | None:
-    """The keyword without metadata routing, if there is one."""
+    """The keyword that works without metadata routing, if there is one."""
     if isinstance(model, Pipeline):
-        name, step = model.steps[-1]
-        inner = _keyword(step)
-        return inner and f"{name}__{inner}"
+        last = steps_of(model)[-1]
+        inner = _keyword(last.estimator)
+        return inner and last.prefix + inner
     members = _members(model)
-    if not members or name_of(model) in _RESAMPLE:
+    if not members or _draws_rows_by_weight(model):
         return WEIGHT if _takes_weights(model) else None
-    if name_of(model) == "Trimmed" and WEIGHT in _fit_parameters(model.__class__):
-        return WEIGHT if _keyword(members[0]) else None
-    if name_of(model) in _PASS_THROUGH or name_of(model).endswith("SearchCV"):
+    if isinstance(model, Wrapper):
+        route_weights(deep_copy(model.model))  # It does this in each fit, so refuse now.
+        return WEIGHT
+    if _passes_keywords_on(model):
         return _keyword(members[0])
     # The others need routing, unless they name the weights and their members take that name.
-    is_named = WEIGHT in _fit_parameters(model.__class__) or name_of(model).startswith(
-        ("Voting", "Stacking")
-    )
+    is_named = WEIGHT in _fit_parameters(model.__class__) or is_voting(model) or is_stack(model)
     return WEIGHT if is_named and all(_keyword(each) == WEIGHT for each in members) else None
 
 
+def _draws_rows_by_weight(model: Model) -> bool:
+    names = "BaggingRegressor", "BaggingClassifier", "AdaBoostRegressor"
+    return isinstance(model, classes("sklearn.ensemble", *names))
+
+
+def _passes_keywords_on(model: Model) -> bool:
+    is_listed = type(model) in (EarlyStopping, *classes("sklearn.feature_selection", "RFE"))
+    return is_listed or is_search(model) or transforms_target(model)
+
+
 def _members(model: Model) -> list[Model]:
-    """The predictors directly inside a meta-estimator whose ways we know."""
+    """The predictors directly inside a meta-estimator from a library that we know."""
     if isinstance(model, Pipeline):
-        return [model.steps[-1][1]]
-    if library_of(model) not in ("sklearn", "imblearn", "foldwise"):
+        return [last_step(model)]
+    is_known = library_of(model) in ("sklearn", "imblearn", "foldwise")
+    if not is_known or isinstance(model, FrozenEstimator):
         return []
-    own = attributes(model)
+    own = settings_of(model) | _default_member(model)
     named = [pair[1] for pair in own.get("estimators") or ()]
     single = [own.get(name) for name in ("estimator", "regressor", "model", "final_estimator")]
     return [each for each in named + single if hasattr(each, "fit")]
+
+
+def _default_member(model: Model) -> dict[str, Model]:
+    """The member that scikit-learn would create during the fit, too late to request weights."""
+    if transforms_target(model) and model.regressor is None:
+        return {"regressor": LinearRegression()}
+    if is_stack(model) and model.final_estimator is None:
+        return {"final_estimator": LogisticRegression() if is_classifier(model) else RidgeCV()}
+    return {}
 
 
 def _predictors(model: Model) -> Iterator[Model]:
@@ -79,26 +126,33 @@ def _predictors(model: Model) -> Iterator[Model]:
 
 
 def _takes_weights(model: Model) -> bool:
-    if not hasattr(model, "fit"):
-        return False
     names = _fit_parameters(model.__class__)
-    return WEIGHT in names or ("**" in names and library_of(model) != "sklearn")
+    # In scikit-learn, further keywords are for routing. A frozen estimator ignores them.
+    takes_any = library_of(model) != "sklearn" or isinstance(model, FrozenEstimator)
+    return WEIGHT in names or (_ANY_KEYWORD in names and takes_any)
 
 
 @cache
 def _fit_parameters(kind: type[Model]) -> set[str]:
     found = inspect.signature(kind.fit).parameters.values() if hasattr(kind, "fit") else ()
-    return {"**" if each.kind is each.VAR_KEYWORD else each.name for each in found}
+    return {_ANY_KEYWORD if each.kind is each.VAR_KEYWORD else each.name for each in found}
 
 
 def _request_weights(model: Model) -> bool:
-    """Have predictors ask for weights and other steps decline them, where the user has not said."""
-    predictors = {id(leaf) for leaf in _predictors(model)}
+    """Make predictors ask for weights and other steps decline them, unless the user has chosen."""
+    for part in list(parts(model)):
+        if default := _default_member(part):
+            part.set_params(**default)
+        if type(part) is TargetEncoder:
+            part.__class__ = _UnroutedTargetEncoder
+    predictors = {id(predictor) for predictor in _predictors(model)}
     with config_context(enable_metadata_routing=True):
         try:
             for part in parts(model):
-                for method in ("fit", "score"):
-                    _request(part, method, id(part) in predictors)
+                if not isinstance(part, FrozenEstimator):
+                    _request(part, "fit", id(part) in predictors)
+                    _request(part, "score", id(part) in predictors)
+                    _request_for_scorer(part)
             routing = get_routing_for_object(model)
         except NotImplementedError:
             return False
@@ -110,6 +164,42 @@ def _request(part: Model, method: str, is_predictor: bool) -> None:
     if set_request and isinstance(part, Pipeline):  # Its score names the weights itself.
         set_request(sample_weight=True)
     elif set_request and not _members(part):
-        requests = getattr(getattr(get_routing_for_object(part), method, None), "requests", {})
+        requests = _requests(part, method)
         if WEIGHT in requests and (is_predictor or requests[WEIGHT] is None):
             set_request(sample_weight=is_predictor)
+
+
+def _request_for_scorer(part: Model) -> None:
+    """A meta-estimator that tunes itself also scores with the weights, where its metric can."""
+    if not _members(part) or "scoring" not in settings_of(part):
+        return
+    scoring = part.scoring
+    if scoring is None and not is_search(part):  # A search calls its estimator's `score`.
+        scoring = "accuracy" if is_classifier(part) else "r2"
+    if isinstance(scoring, list | tuple):
+        scoring = {name: name for name in scoring}
+    if isinstance(scoring, dict):
+        part.scoring = {name: _weighted_scorer(each) for name, each in scoring.items()}
+    else:
+        part.scoring = _weighted_scorer(scoring)
+
+
+def _weighted_scorer(scoring: Any) -> Any:
+    scorer = get_scorer(scoring)
+    if hasattr(scorer, "set_score_request") and _requests(scorer, "score").get(WEIGHT) is None:
+        metric = getattr(scorer, "_score_func", scorer)
+        scorer.set_score_request(sample_weight=WEIGHT in inspect.signature(metric).parameters)
+    return scorer
+
+
+def _requests(consumer: Any, method: str) -> dict[str, Any]:
+    return getattr(getattr(get_routing_for_object(consumer), method, None), "requests", {})
+
+
+class _UnroutedTargetEncoder(TargetEncoder):
+    """With routing on, scikit-learn 1.9's target encoder raises unless it is given groups."""
+
+    def fit_transform(self, X: Any, y: Any, **params: Any) -> Any:
+        is_routed = get_config()["enable_metadata_routing"] and bool(params)
+        with config_context(enable_metadata_routing=is_routed):
+            return super().fit_transform(X, y, **params)

@@ -275,7 +275,10 @@ class Study:
         base, recipe = adding.base_of_sweep(self._workshop, name)
         sets = variants.read_column_sets(columns, recipe, self._archive.table)
         self._workshop.check_room(len(sets))
-        axes, tried = (Axis(Axis.LEFT_OUT, tuple(sets)),), variants.ablation_variants(recipe, sets)
+        axes, tried = (
+            (Axis(Axis.LEFT_OUT, tuple(sets)),),
+            variants.ablation_variants(recipe, sets, self._archive.table),
+        )
         grid = run_sweep(
             self._workshop, base, axes, tried, retry=scoring is None and ignore is None
         )

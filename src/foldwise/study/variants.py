@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError, unknown
-from foldwise.data.table import Table, column_names, take_columns
+from foldwise.data.table import Table, column_names
 from foldwise.fitting import Recipe
 from foldwise.fitting.features import apply_features
 from foldwise.results.grid import Axis, from_text, settings_of, to_text
@@ -26,18 +26,6 @@ class Variant:
     change: dict[str, Any]
     """What `rebuild` needs to make the recipe again from its base, ready for JSON."""
     description: str
-
-
-@dataclass(frozen=True)
-class Without:
-    """A features function that leaves some columns out of what another gives."""
-
-    features: Any
-    columns: tuple[Any, ...]
-
-    def __call__(self, X: Table) -> Table:
-        table = apply_features(self.features, X)
-        return take_columns(table, [c for c in column_names(table) if c not in self.columns])
 
 
 def read_axes(parameter_values: Mapping[str, Any]) -> tuple[Axis, ...]:
@@ -85,30 +73,28 @@ def read_column_sets(columns: Any, base: Recipe, X: Table) -> dict[Any, tuple[An
     return sets
 
 
-def ablation_variants(base: Recipe, sets: Mapping[Any, tuple[Any, ...]]) -> list[Variant]:
+def ablation_variants(base: Recipe, sets: Mapping[Any, tuple[Any, ...]], X: Table) -> list[Variant]:
+    names = column_names(apply_features(base.features, X))
     description = base.describe()
     return [
         Variant(
-            _without(base, columns), {"without": to_text(columns)}, f"{description} without {name}"
+            base.without_columns(columns, names),
+            {"without": to_text(columns)},
+            f"{description} without {name}",
         )
         for name, columns in sets.items()
     ]
 
 
-def rebuild(base: Recipe, change: Mapping[str, Any]) -> Recipe | None:
+def rebuild(base: Recipe, change: Mapping[str, Any], X: Table) -> Recipe | None:
     """The variant that a stored change describes, as far as text can describe it."""
     try:
         if "without" in change:
-            return _without(base, from_text(change["without"]))
+            names = column_names(apply_features(base.features, X))
+            return base.without_columns(from_text(change["without"]), names)
         return base.with_params({name: from_text(text) for name, text in change["setting"].items()})
     except FoldwiseError:
         return None
-
-
-def _without(base: Recipe, columns: tuple[Any, ...]) -> Recipe:
-    if isinstance(base.features, list):
-        return replace(base, features=[each for each in base.features if each not in columns])
-    return replace(base, features=Without(base.features, columns))
 
 
 def _values(name: str, given: Any) -> tuple[Any, ...]:

@@ -3,7 +3,7 @@
 import platform
 import sys
 
-from foldwise.fitting.models import BOOSTERS
+from foldwise.fitting import BOOSTERS
 from foldwise.store import Store
 
 _LIBRARIES = ("foldwise", "sklearn", "numpy", "scipy", "pandas", *BOOSTERS)

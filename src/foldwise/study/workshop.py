@@ -8,8 +8,8 @@ from foldwise.data.errors import FoldwiseError, listing
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Failure, Predictions
 from foldwise.data.rows import Rows
-from foldwise.data.table import Table
-from foldwise.fitting import Fitter, Recipe
+from foldwise.data.table import Table, take_rows
+from foldwise.fitting import Fitter, Recipe, check_holdout_unseen
 from foldwise.results.derive.archive import Archive
 from foldwise.results.derive.catalog import Catalog
 from foldwise.store import Candidate
@@ -59,6 +59,9 @@ class Workshop:
     def check(self, recipe: Recipe) -> None:
         refuse_reading_the_target(recipe.features, self.archive.record.all_rows)
         self.fitter().check(self._cut(recipe))
+        if recipe.fit_params:
+            held = self.archive.record.holdout.nonzero()[0]
+            check_holdout_unseen(recipe, take_rows(self.table, held))
 
     def keys(self, recipes: Iterable[Recipe]) -> list[str]:
         return self.fitter().keys([self._cut(recipe) for recipe in recipes])
@@ -150,7 +153,7 @@ class Workshop:
         """Whether the recipe is at hand, or can be made again from that of its base."""
         origin = catalog.candidates[key].origin
         if key not in self.recipes and "base" in origin and self._recall(catalog, origin["base"]):
-            recipe = rebuild(self.recipes[origin["base"]], origin)
+            recipe = rebuild(self.recipes[origin["base"]], origin, self.archive.table)
             if recipe is not None and self.keys([recipe]) == [key]:
                 self.recipes[key] = recipe
         return key in self.recipes

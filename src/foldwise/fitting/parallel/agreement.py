@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from foldwise.data.predictions import Failure, Predictions
-from foldwise.fitting.models import attributes, parts
+from foldwise.fitting.models import parts, settings_of
 from foldwise.fitting.plan import Task
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.work import Outcome, Work
@@ -31,7 +31,7 @@ def choose_probes(work: Work, tasks: Iterable[Task]) -> dict[Task, set[Hashable]
 def _code_of(recipe: Recipe) -> Hashable:
     models = list(parts(recipe.model))
     values = [recipe.features, *(recipe.fit_params or {}).values()]
-    values += [value for model in models for value in attributes(model).values()]
+    values += [value for model in models for value in settings_of(model).values()]
     functions = (getattr(value, "__code__", type(value)) for value in values if callable(value))
     return frozenset([*map(type, models), *functions])
 

@@ -19,7 +19,7 @@ from typing import IO, Any
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend import resource_tracker
 
-from foldwise.fitting.models import BOOSTERS
+from foldwise.fitting.adapters import BOOSTERS
 from foldwise.fitting.parallel.remote import Parcel, digest_of, pack, users_modules
 from foldwise.fitting.parallel.script_state import ONE_THREAD, ScriptState
 from foldwise.fitting.tables import Tables

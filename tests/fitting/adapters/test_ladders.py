@@ -213,4 +213,7 @@ def test_shortcuts_equal_plain_fits(problem, family, container, labels, sizes, s
     }[family]
     chosen = choices.draw(st.sets(st.sampled_from(list(options))))
     models = ladder(family, sizes, labels, **{name: options[name] for name in chosen})
-    data.check_shortcut([Recipe(model, fit_rows=np.arange(90) % 7 > 0) for model in models])
+    recipes = [Recipe(model, fit_rows=np.arange(90) % 7 > 0) for model in models]
+    # With column sampling, LightGBM may drop a round, and the shortcut must then decline.
+    may_decline = family == "LGBM" and chosen - {"max_bin"}
+    assert data.check_shortcut(recipes) == 0 or may_decline

@@ -22,7 +22,11 @@ def test_the_path_equals_plain_fits(problem, n_columns, scale, shift, is_weighte
     data = problem(n_folds=2, weights=np.linspace(0, 3, 90) if is_weighted else None)
     X = np.random.default_rng(0).normal(size=(90, n_columns))
     data.X = np.column_stack([X, X[:, 0], data.X.a * scale + shift])
-    data.check_shortcut([Ridge(alpha, fit_intercept=fit_intercept) for alpha in ALPHAS])
+    plain_fits = data.check_shortcut(
+        [Ridge(alpha, fit_intercept=fit_intercept) for alpha in ALPHAS]
+    )
+    is_ill_conditioned = scale > 1 or (shift > 0 and not fit_intercept)
+    assert plain_fits == 0 or is_ill_conditioned
 
 
 def test_one_decomposition_serves_every_alpha(problem):

@@ -1,6 +1,7 @@
-"""LightGBM: one fit for all tree counts, on rows that are binned once a fold."""
+"""LightGBM. One fit serves all tree counts, on rows that are binned once per fold."""
 
-from collections.abc import Callable, Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -10,34 +11,29 @@ from scipy.special import expit, softmax
 
 from foldwise.data.rows import Array
 from foldwise.data.table import Table
+from foldwise.fitting.adapters.base import classes, library_of
+from foldwise.fitting.adapters.booster import BoosterAdapter, NativeFit, booster_responses
+from foldwise.fitting.adapters.shortcut import Fold, InexactError, Ladder, Model
 from foldwise.fitting.forms import Form
-from foldwise.fitting.models import Model, attributes
-from foldwise.fitting.shortcuts.protocol import (
-    Answers,
-    Fold,
-    InexactError,
-    Ladder,
-    Trained,
-    boosted_answers,
-    is_exactly,
-)
-from foldwise.fitting.training import Coding, targets, train
+from foldwise.fitting.responses import Responses
+from foldwise.fitting.sample import Coding, targets
 
-_WRAPPERS = ("n_estimators", "importance_type", "class_weight")
+_THREADS = ("num_threads", "num_thread", "nthread", "nthreads")
+_WRAPPER_ONLY = ("n_estimators", "importance_type", "class_weight")
 _AFTER_BINNING = frozenset(
     """learning_rate num_leaves max_depth min_split_gain min_gain_to_split min_child_weight
     reg_alpha lambda_l1 reg_lambda lambda_l2 subsample bagging_fraction subsample_freq bagging_freq
     colsample_bytree feature_fraction scale_pos_weight""".split()  # noqa: SIM905
 )
 _KNOWN = _AFTER_BINNING.union(
-    _WRAPPERS,
+    _WRAPPER_ONLY,
     """objective boosting_type n_jobs verbose metric random_state seed bagging_seed extra_trees
     feature_fraction_seed feature_fraction_bynode min_child_samples min_data_in_leaf is_unbalance
     subsample_for_bin max_bin min_data_in_bin max_delta_step path_smooth alpha cat_smooth cat_l2
     tweedie_variance_power boost_from_average deterministic force_row_wise force_col_wise
     min_data_per_group max_cat_to_onehot monotone_constraints""".split(),  # noqa: SIM905
 )
-_BLOCK = 64
+_ROUNDS_PER_CALL = 64
 _ALLOWS_CONFLICTS_FROM = 10_000
 # Each with the value that switches it off.
 _COLUMN_SAMPLING = {
@@ -62,14 +58,14 @@ class LightGBMSizes(Ladder):
 
     def applies(self, model: Model) -> bool:
         return (
-            is_exactly(model, "lightgbm", "LGBMRegressor", "LGBMClassifier")
-            and attributes(model).keys() <= _KNOWN
+            type(model) in classes("lightgbm", "LGBMRegressor", "LGBMClassifier")
+            and self.settings(model).keys() <= _KNOWN
             and model.boosting_type in ("gbdt", "goss")
             and model.objective in (None, *_LINKS)
         )
 
     def form(self, model: Model) -> Form | None:
-        settings = attributes(model)
+        settings = self.settings(model)
         counts_columns = any(
             not np.array_equal(settings.get(n, off), off) for n, off in _BY_COLUMN.items()
         )
@@ -86,10 +82,10 @@ class LightGBMSizes(Ladder):
         n_classes = 0 if rows.classes is None else len(np.unique(rows.target))
         is_usual = model.class_weight is None and isinstance(model.random_state, int | None)
         if not (is_usual and n_classes != 1 and type(X) is np.ndarray and X.dtype.kind == "f"):
-            return train(model, fold.train)
+            return fold.fit(model)
         y, coding = targets(rows)
-        settings = attributes(fold.train.copy_of(model))
-        params = {name: value for name, value in settings.items() if name not in _WRAPPERS}
+        settings = self.settings(fold.copy_of(model))
+        params = {name: value for name, value in settings.items() if name not in _WRAPPER_ONLY}
         params["objective"] = model.objective or {0: "l2", 2: "binary"}.get(n_classes, "multiclass")
         if n_classes > 2:
             params["num_class"] = n_classes
@@ -97,11 +93,11 @@ class LightGBMSizes(Ladder):
         label = coding.codes(rows) if coding else y
         data = fold.once(repr(binning), lambda: lightgbm.Dataset(X, label, weight=rows.weights))
         booster = lightgbm.train(params, data, model.n_estimators, keep_training_booster=True)
-        return Trained(booster, model), coding
+        return NativeFit(booster, model), coding
 
-    def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Answers]:
-        booster, model = fitted if isinstance(fitted, Trained) else (fitted.booster_, fitted)
-        built, settings = booster.current_iteration(), attributes(model)
+    def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
+        booster, model = fitted if isinstance(fitted, NativeFit) else (fitted.booster_, fitted)
+        built, settings = booster.current_iteration(), self.settings(model)
         is_sampled = any(settings.get(name, off) != off for name, off in _SAMPLING.items())
         if is_sampled and built < model.n_estimators and len(sizes) > 1:
             raise InexactError  # A round with no split was dropped, and we cannot tell which.
@@ -110,15 +106,76 @@ class LightGBMSizes(Ladder):
         rounds = _rounds(booster, X, done, built)
         for size in sizes:
             raw, done = sum(islice(rounds, size - done), raw), size
-            answers = boosted_answers(model, _LINKS[booster.params["objective"]](raw))
-            yield answers | ({"decision": raw} if hasattr(model, "decision_function") else {})
+            responses = booster_responses(model, _LINKS[booster.params["objective"]](raw))
+            yield responses | ({"decision": raw} if hasattr(model, "decision_function") else {})
+
+
+class LightGBMAdapter(BoosterAdapter):
+    library = "lightgbm"
+    shortcuts = (LightGBMSizes(),)
+
+    column_lists = ("categorical_feature", "cat_feature", "categorical_column", "cat_column")
+    column_groups = ("interaction_constraints",)
+    column_values = (
+        *("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc"),
+        *("feature_name", "feature_contri", "max_bin_by_feature"),
+    )
+    validation_keywords = ("eval_set", "eval_X")
+    offset_keywords = ("init_score", "eval_init_score")
+    fitted_model_keywords = ("init_model",)
+    callback_keywords = ("callbacks", "eval_metric")
+    stopping_parameters = (
+        *("early_stopping_rounds", "early_stopping_round"),
+        *("early_stopping", "n_iter_no_change"),
+    )
+
+    def accepts(self, model: Model, name: str, value: Any) -> bool:
+        return super().accepts(model, name, value) or _is_native_parameter(name)
+
+    def prepare(self, model: Model, seed: int, one_thread: bool) -> None:
+        aliases = ("verbosity", *(_THREADS if one_thread else ()))
+        if library_of(model) == self.library:
+            self.unset(model, (*aliases, "verbose"))
+        else:  # A subclass's constructor may do anything, so it is not run again.
+            given = [name for name in aliases if name in self.settings(model)]
+            model.set_params(**{name: -1 if name == "verbosity" else 1 for name in given})
+        model.set_params(verbose=-1, **({"n_jobs": 1} if one_thread else {}))
+
+    def cap_threads(self, model: Model, most: int) -> None:
+        self.cap_parameter(model, "n_jobs", most)
+
+    def is_stopping_callback(self, callback: Any) -> bool:
+        import lightgbm
+
+        return isinstance(callback, type(lightgbm.early_stopping(1)))
+
+    def validation_params(
+        self, model: Model, X: Table, y: Array, weights: Array | None, fit_params: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        listed = None if weights is None else [weights]
+        if "eval_X" in inspect.signature(model.fit).parameters:  # eval_set warns from 4.7 on.
+            return {"eval_X": X, "eval_y": y, "eval_sample_weight": listed}
+        return {"eval_set": [(X, y)], "eval_sample_weight": listed}
+
+
+def _is_native_parameter(name: str) -> bool:
+    """LightGBM's list of parameters is private. If it is ever removed, any name is accepted."""
+    import lightgbm
+
+    try:
+        aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
+    except AttributeError:
+        return True
+    return any(name in names for names in aliases.values())
 
 
 def _rounds(booster: Model, X: Table, start: int, stop: int) -> Iterator[Array]:
-    """What each round adds to the raw scores. Looking leaves up saves a costly call a round."""
+    """What each round adds to the raw scores. Looking up the leaves saves one call per round."""
     per_round = booster.num_model_per_iteration()
-    for first in range(start, stop, _BLOCK):
-        leaves = booster.predict(X, first, min(_BLOCK, stop - first), pred_leaf=True, num_threads=1)
+    for first in range(start, stop, _ROUNDS_PER_CALL):
+        leaves = booster.predict(
+            X, first, min(_ROUNDS_PER_CALL, stop - first), pred_leaf=True, num_threads=1
+        )
         added = []
         for tree, reached in enumerate(leaves.reshape(X.shape[0], -1).T, start=first * per_round):
             values = [booster.get_leaf_output(tree, leaf) for leaf in range(reached.max() + 1)]

@@ -1,18 +1,18 @@
 """Ridge regression: one decomposition for every `alpha`."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_array
 
 from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Array
 from foldwise.data.table import take_rows
+from foldwise.fitting.adapters.base import classes
+from foldwise.fitting.adapters.shortcut import Fold, InexactError, Model, Shortcut
 from foldwise.fitting.forms import LINEAR, Form
-from foldwise.fitting.models import Model, deep_copy
-from foldwise.fitting.responses import checked
-from foldwise.fitting.shortcuts.protocol import Fold, InexactError, Shortcut, all_but, is_exactly
+from foldwise.fitting.responses import to_predictions
 
 # Rounding errors grow with the condition number: here to about 1e-7 at the worst.
 _WORST_CONDITION = 1e9
@@ -20,29 +20,28 @@ _WORST_CONDITION = 1e9
 
 class RidgeAlphas(Shortcut):
     def series(self, model: Model) -> Hashable | None:
-        if not is_exactly(model, "sklearn", "Ridge"):
+        if type(model) not in classes("sklearn.linear_model", "Ridge"):
             return None
         is_direct = model.solver in ("auto", "cholesky", "svd") and model.positive is False
         is_valid = isinstance(model.alpha, int | float) and 0 < model.alpha < np.inf
-        return all_but(model, "alpha") if is_direct and is_valid else None
+        return self.key_without(model, "alpha") if is_direct and is_valid else None
 
     def form(self, model: Model) -> Form | None:
         return LINEAR
 
     def predict(self, models: Sequence[Model], fold: Fold) -> list[Predictions]:
-        if models[0].copy_X:
-            fold = replace(fold, is_shared=False)  # It leaves its input alone, so needs no copy.
+        may_write = not models[0].copy_X
         if len(models) == 1:
-            return [fold.fit_plainly(models[0])]
+            return [fold.fit_and_predict(models[0], may_write)]
         path = _Path(fold, models[0].fit_intercept)
         # Whatever scikit-learn refuses in the other parameters, it refuses on two rows too.
-        deep_copy(models[0]).set_params(alpha=1e30).fit(
+        fold.copy_of(models[0]).set_params(alpha=1e30).fit(
             take_rows(fold.train.X, np.arange(2)), [0.0, 1.0]
         )
         return [
-            checked(len(path.test), None, predict=path.predict(model.alpha))
+            to_predictions({"predict": path.predict(model.alpha)}, len(path.test), None)
             if path.condition(model.alpha) < _WORST_CONDITION
-            else fold.fit_plainly(model)
+            else fold.fit_and_predict(model, may_write)
             for model in models
         ]
 
@@ -77,7 +76,7 @@ class _Path:
 
 def _dense_float64(X: object) -> Array:
     """Sparse rows get an iterative solver, and float32 rows are solved in float32."""
-    if hasattr(X, "nnz"):
+    if sparse.issparse(X):
         raise InexactError
     array = check_array(X, dtype=[np.float64, np.float32])
     if array.dtype != np.float64:

@@ -1,4 +1,4 @@
-"""scikit-learn's forests and boosters: one fit for all sizes."""
+"""scikit-learn's forests and gradient boosting. One fit serves all sizes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,27 +8,26 @@ from sklearn.utils import check_array
 
 from foldwise.data.predictions import METHODS
 from foldwise.data.table import Table
+from foldwise.fitting.adapters.base import classes
+from foldwise.fitting.adapters.shortcut import Ladder, Model
 from foldwise.fitting.forms import Form
-from foldwise.fitting.models import Model, name_of
-from foldwise.fitting.shortcuts.protocol import Answers, Ladder, is_exactly
+from foldwise.fitting.responses import Responses
 
 
-def _both(*families: str) -> list[str]:
-    return [family + kind for family in families for kind in ("Regressor", "Classifier")]
-
-
-_FORESTS = _both("RandomForest", "ExtraTrees")
-_STAGED = _both("GradientBoosting", "HistGradientBoosting")
+def ensembles(*families: str) -> tuple[type, ...]:
+    """The regressor and the classifier of each family in `sklearn.ensemble`."""
+    names = [family + kind for family in families for kind in ("Regressor", "Classifier")]
+    return classes("sklearn.ensemble", *names)
 
 
 class ForestSizes(Ladder):
     def applies(self, model: Model) -> bool:
-        return is_exactly(model, "sklearn", *_FORESTS)
+        return type(model) in ensembles("RandomForest", "ExtraTrees")
 
     def form(self, model: Model) -> Form | None:
         return Form(np.float32)
 
-    def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Answers]:
+    def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
         values = check_array(X, dtype=np.float32, accept_sparse="csr", ensure_all_finite=False)
         if sparse.issparse(values) or not np.isfinite(values).all():
             fitted.predict(X)  # It raises if this forest cannot take such values.
@@ -40,20 +39,25 @@ class ForestSizes(Ladder):
                 yield {field: total / size}
 
 
+def _uses_histograms(model: Model) -> bool:
+    return isinstance(model, ensembles("HistGradientBoosting"))
+
+
 class StagedSizes(Ladder):
     def applies(self, model: Model) -> bool:
-        return is_exactly(model, "sklearn", *_STAGED) and getattr(model, "init", None) is None
+        is_listed = type(model) in ensembles("GradientBoosting", "HistGradientBoosting")
+        return is_listed and getattr(model, "init", None) is None
 
     def size_name(self, model: Model) -> str:
-        return "max_iter" if name_of(model).startswith("Hist") else "n_estimators"
+        return "max_iter" if _uses_histograms(model) else "n_estimators"
 
     def form(self, model: Model) -> Form | None:
-        if not name_of(model).startswith("Hist"):
+        if not _uses_histograms(model):
             return Form(np.float32)
         by_column = (model.monotonic_cst, model.interaction_cst, model.categorical_features)
         return Form(np.float64) if all(isinstance(each, str | None) for each in by_column) else None
 
-    def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Answers]:
+    def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
         methods = {field: name for field, name in METHODS.items() if hasattr(fitted, name)}
         left = list(sizes[:-1])
         staged = [getattr(fitted, f"staged_{name}")(X) for name in methods.values() if left]

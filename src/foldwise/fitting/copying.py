@@ -1,0 +1,72 @@
+"""Private copies of a model, so that the user's object is never changed."""
+
+import copy
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import check_random_state
+
+from foldwise.data.errors import FoldwiseError
+from foldwise.fitting.adapters import adapter_of
+from foldwise.fitting.adapters.base import Model
+from foldwise.fitting.models import name_of, parts
+
+
+def copy_model(model: Model) -> Model:
+    """An unfitted copy that shares nothing with `model`, even where `clone` would refuse."""
+    # Copy deeply first: `clone` shares frozen estimators, and may draw from a user's generator.
+    # SciPy's distributions hold NumPy's global generator, whose state must not reach a key.
+    copies: dict[int, Any] = {id(check_random_state(None)): np.random.RandomState(0)}
+    model = deep_copy(model, copies)
+    frozen = [each.estimator for each in copies.values() if isinstance(each, FrozenEstimator)]
+    kept = set(map(id, parts(frozen)))
+    # `clone` does not look into a plain object, where a warm start would continue an earlier fit.
+    for each in copies.values():
+        is_warm = hasattr(type(each), "fit") and getattr(each, "__dict__", {}).get("warm_start")
+        if is_warm and id(each) not in kept:
+            fresh = vars(_unfitted(each)).items()
+            each.__dict__ = {k: v for k, v in fresh if v is None or not k.endswith("_")}
+    return _unfitted(model)
+
+
+def _unfitted(model: Model) -> Model:
+    if type(model) in (list, tuple):
+        return type(model)(map(_unfitted, model))
+    if type(model) is dict:
+        return {name: _unfitted(value) for name, value in model.items()}
+    if isinstance(model, type) or not hasattr(model, "get_params"):
+        return model
+    try:
+        return clone(model)
+    except (RuntimeError, TypeError, AttributeError):
+        pass  # Its constructor, or a nested one, changes its arguments.
+    if (rebuilt := adapter_of(model).rebuild(model)) is not None:
+        return rebuilt
+    twin = copy.copy(model)
+    vars(twin).update(_unfitted(vars(model)))
+    return twin
+
+
+def deep_copy(model: Model, copies: dict[int, Any] | None = None) -> Model:
+    """An exact copy. For a model known to be unfitted, it is much quicker than `copy_model`."""
+    try:
+        return copy.deepcopy(model, copies)
+    except TypeError as error:
+        raise FoldwiseError(
+            f"Each fold needs its own copy of the model, and {name_of(model)} cannot be copied "
+            f"({error}). Open files, locks and connections in fit, not in the constructor."
+        ) from error
+
+
+def prepared(model: Model, seed: int, *, one_thread: bool) -> Model:
+    """A copy that is repeatable and quiet, and writes no files."""
+    model = deep_copy(model)
+    earlier: Counter[type] = Counter()
+    for part in parts(model):
+        # Identical members of an ensemble are meant to differ, so they get different seeds.
+        adapter_of(part).prepare(part, (seed + earlier[type(part)]) % 2**32, one_thread)
+        earlier[type(part)] += 1
+    return model

@@ -97,23 +97,23 @@ def results(folder: Path) -> pd.DataFrame:
 
 def trial(n_values: int, kills: int, seed: int) -> dict[str, int | bool]:
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
-        calm, rough = Path(one), Path(other)
+        undisturbed, disturbed = Path(one), Path(other)
         for writer in WRITERS:
-            write(calm, writer, n_values)
-        killed = disturb(rough, n_values, kills, seed)
-        looks = fw.Study.open(rough / "study").holdout.looks
+            write(undisturbed, writer, n_values)
+        killed = disturb(disturbed, n_values, kills, seed)
+        looks = fw.Study.open(disturbed / "study").holdout.looks
         kept = {f"{look.name} {look.number} {look.score}" for look in looks}
-        shown = {line for writer in WRITERS for line in lines(rough / f"{writer}.looks")}
-        calm_folds, rough_folds = (
+        shown = {line for writer in WRITERS for line in lines(disturbed / f"{writer}.looks")}
+        undisturbed_folds, disturbed_folds = (
             sum(len(lines(folder / f"{writer}.folds")) for writer in WRITERS)
-            for folder in (calm, rough)
+            for folder in (undisturbed, disturbed)
         )
         return {
             "kills": killed,
-            "fits done twice": rough_folds - calm_folds,
+            "fits done twice": disturbed_folds - undisturbed_folds,
             "looks lost": len(shown - kept),
             "looks counted twice": len(looks) - 3 * len(WRITERS),
-            "same results": results(rough).equals(results(calm)),
+            "same results": results(disturbed).equals(results(undisturbed)),
         }
 
 

@@ -24,6 +24,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVR
 import foldwise as fw
+{imports}
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 PARENT = os.getpid()
@@ -54,8 +55,10 @@ def wait_until(condition, seconds):
 @contextmanager
 def running(folder, model, n_jobs=2):
     (folder / "temporary").mkdir()
+    needs_catboost = model.startswith("catboost") and pytest.importorskip("catboost")
+    imports = "import catboost" if needs_catboost else ""
     with subprocess.Popen(
-        [sys.executable, "-c", SCRIPT.format(model=model, n_jobs=n_jobs)],
+        [sys.executable, "-c", SCRIPT.format(model=model, n_jobs=n_jobs, imports=imports)],
         cwd=folder,
         env=os.environ | {"TMPDIR": str(folder / "temporary")},
         start_new_session=True,
@@ -94,6 +97,7 @@ def test_a_signal_leaves_no_file_and_no_process(tmp_path, send, number):
         ("SVR(C=1e4)", 2),
         ("SVR(C=1e4)", 1),
         ("make_pipeline(FunctionTransformer(lambda X: X), SVR(C=1e4))", 2),
+        ("catboost.CatBoostRegressor(50_000)", 2),
     ],
 )
 def test_ctrl_c_does_not_wait_for_a_long_fit_in_compiled_code(tmp_path, model, n_jobs):
@@ -103,4 +107,4 @@ def test_ctrl_c_does_not_wait_for_a_long_fit_in_compiled_code(tmp_path, model, n
         before = cpu_times().user
         wait_until(lambda: cpu_times().user > before + 0.7, 60)
         process.send_signal(signal.SIGINT)
-        assert process.wait(5) == -signal.SIGINT
+        assert process.wait(5) in (-signal.SIGINT, 128 + signal.SIGINT)

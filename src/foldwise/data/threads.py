@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 
 def limit_threads(most: int = 1, user_api: str | None = None) -> AbstractContextManager[Any]:
-    """Limit BLAS, for the process, and OpenMP, for the calling thread. It acts at once."""
+    """Limit BLAS for the process and OpenMP for this thread, even outside a `with` block."""
     return _controller(len(sys.modules)).limit(limits=most, user_api=user_api)
 
 
@@ -21,6 +21,6 @@ def _controller(_imports: int) -> ThreadpoolController:
 
 
 def count_workers(n_jobs: int) -> int:
-    """As joblib reads `n_jobs`, but never more than there are cores."""
+    """The number of workers that `n_jobs` means in joblib, but at most one per core."""
     cores = cpu_count()
     return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)

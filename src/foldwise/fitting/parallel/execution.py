@@ -7,8 +7,8 @@ pickled, or predicts differently in a worker is postponed, and fitted that way a
 import multiprocessing
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import closing
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain, takewhile
 from time import perf_counter
@@ -57,6 +57,7 @@ class Execution:
         is_large = tables.cells >= LARGE_TABLE
         self._is_threaded = work.is_thread_safe and (is_large or all(map(is_native, models)))
         self._may_block_signals = is_large or any(map(is_native, parts(models)))
+        """A long call to compiled code would keep Ctrl-C from the calling thread."""
 
     def outcomes(self) -> Outcomes:
         """Each fold's results, as they finish."""
@@ -91,7 +92,7 @@ class Execution:
             raise
 
     def _locally(self, do: Callable[[Task], Any], tasks: Iterator[Task], threads: int) -> Outcomes:
-        """With no threads, use the calling one, which Ctrl-C cannot reach in compiled code."""
+        """Do the tasks in that many new threads, or in the calling thread if it is 0."""
         if (first := next(tasks, None)) is None:
             return
         tasks = chain([first], tasks)
@@ -99,25 +100,27 @@ class Execution:
             if not threads:
                 yield from map(do, tasks)
                 return
-            executor = ThreadExecutor(threads)
-            try:
-                with dispatch(do, tasks, executor, threads) as results:
-                    yield from map(_unless_error, results)
-            except BaseException:
-                self._is_stopped = True
-                raise
-            finally:
-                executor.shutdown(wait=self._is_stopped, cancel_futures=self._is_stopped)
+            with (
+                ThreadExecutor(threads) as executor,
+                dispatch(do, tasks, executor, threads) as done,
+            ):
+                try:
+                    yield from map(_unless_error, done)
+                except BaseException:
+                    self._is_stopped = True
+                    raise
 
     def _do(self, task: Task) -> Outcome:
         return self._work.do(task, self._tables, lambda: self._is_stopped)
 
     def _do_finally(self, task: Task) -> Outcome:
+        """Fit as `n_jobs=1` does."""
         needed = self._todo.remainder(task)  # It may have waited in a queue.
         outcome = self._do(needed) if needed else (task.fold, {})
         return self._todo.accept(outcome, failures_are_final=True)
 
     def _do_timed(self, pace: Pace | None, threads: int, task: Task) -> Outcome:
+        """Fit, unless the job is moving to the workers, and note what that move depends on."""
         needed, start = self._todo.remainder(task), perf_counter()
         if not needed or (pace and pace.should_move):
             return task.fold, {}
@@ -130,26 +133,30 @@ class Execution:
         return self._todo.accept((fold, results), failures_are_final=not threads)
 
     def _in_processes(self, pool: Pool) -> Outcomes:
-        probes = choose_probes(self._work, chain(self._known, self._todo.pending()))
-        probed = {(probe.fold, key) for probe in probes for key in keys_of(probe)}
-        try:
-            with pool.sending(self._work, self._tables) as parcels:
-                send = partial(do_remotely, *parcels)
-                futures = {probe: pool.executor.submit(send, probe) for probe in probes}
-                tasks = self._todo.pending(skip=probed)
-                with dispatch(send, tasks, pool.executor, pool.workers) as reports:
-                    for probe, keys in probes.items():
-                        yield self._check(probe, futures[probe], keys)
-                    yield from map(self._receive, reports)
-        except (UnsendableError, OSError):
-            pass  # The work could not be pickled or written, so it is done in this process.
-        except BaseException as error:
-            pool.kill()
-            if isinstance(error, BrokenExecutor):
-                raise FitError(_DEAD_WORKER) from error
-            raise
+        with ExitStack() as stack:
+            try:
+                parcels = stack.enter_context(pool.sending(self._work, self._tables))
+            except (UnsendableError, OSError):
+                return  # The work cannot be pickled or written, so it is done in this process.
+            try:
+                yield from self._check_and_receive(pool, partial(do_remotely, *parcels))
+            except BaseException as error:
+                pool.kill()
+                if isinstance(error, BrokenExecutor):
+                    raise FitError(_DEAD_WORKER) from error
+                raise
 
-    def _check(self, probe: Task, future: Any, keys: set[Any]) -> Outcome:
+    def _check_and_receive(self, pool: Pool, do: Callable[[Task], Report]) -> Outcomes:
+        """The workers start on everything at once, but no result counts before the checks."""
+        probes = choose_probes(self._work, chain(self._known, self._todo.pending()))
+        futures = {probe: pool.executor.submit(do, probe) for probe in probes}
+        probed = {(probe.fold, key) for probe in probes for key in keys_of(probe)}
+        with dispatch(do, self._todo.pending(skip=probed), pool.executor, pool.workers) as reports:
+            for probe, keys in probes.items():
+                yield self._check(probe, futures[probe], keys)
+            yield from map(self._receive, reports)
+
+    def _check(self, probe: Task, future: Future[Report], keys: set[Any]) -> Outcome:
         """Postpone `keys` if the workers' predictions for the probe differ from ours."""
 
         def fit_here() -> Outcome:
@@ -161,8 +168,10 @@ class Execution:
         if has_failure(ours) or future.exception():
             self._todo.postponed |= keys  # There is nothing to compare.
         elif not agree(ours, future.result().outcome):
-            is_random = not agree(ours, fit_here())  # Then it may as well be fitted anywhere.
-            self._todo.postponed |= set() if is_random else keys
+            # A model that differs from run to run anyway may be fitted anywhere.
+            is_repeatable = agree(ours, fit_here())
+            if is_repeatable:
+                self._todo.postponed |= keys
         return accepted
 
     def _on_cluster(self, client: Any) -> Outcomes:

@@ -11,7 +11,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
@@ -49,28 +49,28 @@ class Pool:
         return self.is_running and self._started.done()
 
     def start(self) -> None:
-        """Start the workers, unless they are running, and return without waiting for them."""
-        with self._lock:
+        """Start the workers, if the system allows it, and return without waiting for them."""
+        with self._lock, suppress(RuntimeError, OSError):
             if self.is_running:
                 return
-            self.executor = ProcessPoolExecutor(
+            executor = ProcessPoolExecutor(
                 self.workers,
                 timeout=_IDLE_SECONDS,
                 initializer=_start_worker,
                 initargs=(os.getpid(), _libraries_in_use()),
                 env=ONE_THREAD,
             )
-            self._started = self.executor.submit(int)
+            self._started, self.executor = executor.submit(int), executor
             self._last_used, self.seconds_forgone = time.monotonic(), 0.0
 
     def responds(self) -> bool:
         """Wait for the workers. They may have failed to start, or have died while idle."""
+        self.start()
         try:
-            self.start()
-            self.executor.submit(int).result()
-        except (RuntimeError, OSError):
+            return self.is_running and self.executor.submit(bool, True).result()
+        except RuntimeError:
             self.kill()
-        return self.executor is not None
+            return False
 
     def kill(self) -> None:
         executor, self.executor = self.executor, None

@@ -1,7 +1,10 @@
 """Threads that do not hold up Ctrl-C."""
 
+import atexit
 import contextvars
 import ctypes
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +17,7 @@ from typing import Any
 from foldwise.data.threads import limit_threads
 
 _SECONDS_TO_STOP = 0.5
+_INTERRUPTED_STATUS = 130
 
 
 class ThreadExecutor(Executor):
@@ -35,17 +39,20 @@ class ThreadExecutor(Executor):
         self._queue.put((future, partial(self._context.copy().run, fn, *args, **kwargs)))
         return future
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Let the threads end. `cancel_futures` also interrupts the fits that are running."""
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """Let the threads end. After an exception, also interrupt the fits that are running."""
         self._is_shut_down = True
-        for thread in self._threads:
-            if cancel_futures:
+        if kind is not None:
+            for thread in self._threads:
                 _interrupt(thread)
-        for _ in self._threads:
+        for _thread in self._threads:
             self._queue.put(None)
-        deadline = time.monotonic() + _SECONDS_TO_STOP
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()) if wait else 0)
+        if kind is not None:
+            deadline = time.monotonic() + _SECONDS_TO_STOP
+            for thread in self._threads:
+                thread.join(max(0, deadline - time.monotonic()))
+            if "catboost" in sys.modules:
+                atexit.register(_avoid_crash_at_exit, self._threads, kind is KeyboardInterrupt)
 
     def _serve(self) -> None:
         with suppress(KeyboardInterrupt):
@@ -65,3 +72,15 @@ def _interrupt(thread: threading.Thread) -> None:
     ctypes.pythonapi.PyThreadState_SetAsyncExc(
         ctypes.c_ulong(thread.ident or 0), ctypes.py_object(KeyboardInterrupt)
     )
+
+
+def _avoid_crash_at_exit(threads: list[threading.Thread], was_interrupted: bool) -> None:
+    """CatBoost cannot be interrupted in a thread, and segfaults if Python shuts down around it."""
+    if was_interrupted and any(thread.is_alive() for thread in threads):
+        atexit.unregister(_avoid_crash_at_exit)
+        atexit._run_exitfuncs()
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+        os._exit(_INTERRUPTED_STATUS)
+    for thread in threads:
+        thread.join()

@@ -12,6 +12,8 @@ def test_row_ids():
         return looks_like_id(pd.Series(map(str, values), name=name))
 
     assert is_id(range(0, 600, 7))
+    assert looks_like_id(pd.Series(RANDOM.permutation(60), name="a"))
+    assert not looks_like_id(pd.Series(RANDOM.permutation(60) ** 2, name="a"))
     assert is_id(RANDOM.permutation(60))
     assert is_id(f"K{number}" for number in range(60))
     assert is_id([9, 3, 70], "PassengerId")

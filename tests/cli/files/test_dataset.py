@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from foldwise.cli.files import cells
+from foldwise.cli.files import layout
 from foldwise.cli.files.dataset import Roles, read_dataset, read_new_rows
 from foldwise.cli.files.formats import Dialect
 from foldwise.data.errors import FoldwiseError, FoldwiseWarning
@@ -122,6 +122,57 @@ def test_codes_that_python_takes_for_numbers_stay_text(save):
     assert dataset.values["x"].tolist() == ["1_1", "1_2"]
 
 
+def long_table(last_lines):
+    """Enough ordinary rows that nothing sampled from the top shows what comes after them."""
+    return "x,z,y\n" + "".join(f"{row % 7},a,{row % 3}\n" for row in range(200)) + last_lines
+
+
+@pytest.mark.parametrize(
+    ("last_lines", "message"),
+    [
+        ("1,a\n", "Line 202 has 2 cells"),
+        ("1,a,1,1\n", "Line 202 has 4 cells"),
+        ('1,"a,1"\n', "Line 202 has 2 cells"),
+        ("x,z,y\n1,a,1\n", "Line 202 repeats the header"),
+        ('1,"a\nb",1\n,,\n\n?,a,1\n', r"line 206 has '\?'.*--na"),
+        ("950,a,1\n1.234,a,1\n", "'1.234', whose point may mark thousands"),
+    ],
+)
+def test_a_fault_far_down_the_file_is_found(save, last_lines, message):
+    with pytest.raises(FoldwiseError, match=message):
+        read_dataset(save(long_table(last_lines)), Dialect(), Roles("y"))
+
+
+def test_rows_keep_their_lines_after_empty_rows_and_line_breaks_in_cells(save):
+    path = save(long_table(',,\n-nan,"b\nc",1\n\nNone,d,2'))
+    values = read_dataset(path, Dialect(), Roles("y")).values
+    assert values.loc[201:, "z"].to_dict() == {201: "a", 203: "b c", 206: "d"}
+    assert values.index[values["x"].isna()].tolist() == [203, 206]
+
+
+@pytest.mark.parametrize("decimal", ".,")
+def test_floats_are_exact_to_the_last_bit(save, decimal):
+    random = np.random.default_rng(0)
+    y = (random.normal(size=500) * 10.0 ** random.integers(-20, 20, size=500)).tolist()
+    text = "x;y\n" + "".join(f"1;{value!r}\n" for value in y).replace(".", decimal)
+    assert read_dataset(save(text), Dialect(decimal=decimal), Roles("y")).target.tolist() == y
+
+
+@pytest.mark.parametrize(
+    ("content", "sep", "first"),
+    [
+        ("x§y\na§1\nb§2\n", "§", "a"),
+        (" x y\r a 1\r b 2\r", " ", "a"),
+        ("x,y\na\0a,1\nb,2\n", None, "a\0a"),
+        (f"x,y\n{'a' * 200_000},1\nb,2\n", None, "a" * 200_000),
+    ],
+    ids=["separator beyond ASCII", "spaces and carriage returns", "NUL", "very long cell"],
+)
+def test_unusual_cells_and_separators_are_read_whole(save, content, sep, first):
+    values = read_dataset(save(content), Dialect(sep=sep), Roles("y")).values
+    assert values.to_dict("list") == {"y": [1, 2], "x": [first, "b"]}
+
+
 def test_gzip(save):
     packed = gzip.compress(CLEAN.encode())
     assert_clean(save(packed, "table.CSV.GZ"))
@@ -154,8 +205,19 @@ def test_excel(tmp_path, save):
         assert_clean(save(CLEAN, "text.xlsx"))
 
 
+def test_a_workbooks_numbers_are_never_ambiguous(tmp_path):
+    pytest.importorskip("python_calamine")
+    pytest.importorskip("openpyxl")
+    path = tmp_path / "table.xlsx"
+    frame = pd.DataFrame({"no": range(12), "x": [950, 1.234, "NA"] * 4, "y": [950, 1.234] * 6})
+    frame.to_excel(path, index=False)
+    dataset = read_dataset(path, Dialect(), Roles("y"))
+    np.testing.assert_equal(dataset.values["x"].tolist(), [950, 1.234, np.nan] * 4)
+    assert (dataset.target.tolist(), dataset.ids) == ([950, 1.234] * 6, ["no"])
+
+
 def test_too_many_cells_are_refused(save, monkeypatch):
-    monkeypatch.setattr(cells, "MOST_CELLS", 10)
+    monkeypatch.setattr(layout, "MOST_CELLS", 10)
     with pytest.raises(FoldwiseError, match="over 10 cells"):
         assert_clean(save(CLEAN))
 
@@ -200,6 +262,14 @@ def test_new_rows_without_a_header_line_up(save, new):
     training = read_dataset(save("a,1,2\nb,3,4\n"), dialect, Roles("0"))
     rows, _ = read_new_rows(save(new, "new.csv"), dialect, training, ())
     np.testing.assert_equal(rows.to_dict("list"), {"1": [8], "2": [np.nan]})
+
+
+@pytest.mark.parametrize("new", ["07,1.50\n", "5,07,1.50\n"])
+def test_new_rows_without_a_header_keep_their_codes_as_written(save, new):
+    dialect = Dialect(header=False)
+    training = read_dataset(save("1,07,2\n2,7,4\n"), dialect, Roles("0", text=("1",)))
+    rows, ids = read_new_rows(save(new, "new.csv"), dialect, training, ["2"])
+    assert (rows.to_dict("list"), ids["2"].tolist()) == ({"1": ["07"], "2": [1.5]}, ["1.50"])
 
 
 @pytest.mark.parametrize(

@@ -17,18 +17,24 @@ _COPY_CORRELATION = 0.999
 
 def looks_like_id(cells: pd.Series) -> bool:
     """Different in every row, and named like an id, counting up, or a code such as A17."""
+    is_named = _ID_NAME.search(str(cells.name))
+    if not is_named and (len(cells) < _LEAST_ROWS or cells.dtype.kind == "f"):
+        return False
     if not cells.iloc[:100].is_unique or not cells.is_unique:
         return False
-    if _ID_NAME.search(str(cells.name)):
+    if is_named:
         return True
-    if len(cells) < _LEAST_ROWS:
-        return False
-    texts = cells.astype(str).str.strip()
+    if cells.dtype.kind in "iu":
+        return cells.notna().all() and cells.min() >= 0 and _counts_up(cells)
+    texts = cells.str.strip()
     if texts.str.fullmatch(r"[0-9]{1,18}").all():
-        numbers = texts.astype("int64")
-        return numbers.is_monotonic_increasing or numbers.max() - numbers.min() < len(numbers)
+        return _counts_up(texts.astype("int64"))
     sample = texts.iloc[:100].tolist()
     return not meant_as_numbers(sample) and not meant_as_dates(sample)
+
+
+def _counts_up(numbers: pd.Series) -> bool:
+    return numbers.is_monotonic_increasing or numbers.max() - numbers.min() < len(numbers)
 
 
 def copies_target(column: pd.Series, target: pd.Series) -> bool:
@@ -81,7 +87,7 @@ def check_no_total(target: pd.Series) -> None:
 
 
 def notice_unseen(new: pd.DataFrame, training: pd.DataFrame) -> None:
-    """Many unseen categories betray another spelling or encoding."""
+    """Many unseen categories suggest another spelling or encoding."""
     texts = [name for name in new if new[name].dtype.kind == "O"]
     unseen = pd.DataFrame({n: new[n].notna() & ~new[n].isin(training[n]) for n in texts})
     if rows := unseen.any(axis=1).sum():

@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from foldwise.cli.files.cells import tidy
 from foldwise.cli.files.dates import day_comes_first, meant_as_dates, parse_dates
-from foldwise.cli.files.formats import Dialect, cell_text
+from foldwise.cli.files.formats import MISSING, Dialect, cell_text
+from foldwise.cli.files.names import tidy
 from foldwise.cli.files.numbers import (
+    NOT_A_NUMBER,
     check_points_are_decimal,
     meant_as_numbers,
     number_remedy,
@@ -19,7 +20,8 @@ from foldwise.cli.files.numbers import (
 from foldwise.data.errors import FoldwiseError, listing
 from foldwise.data.rows import Array
 
-_MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null"})
+_NO_VALUE = NOT_A_NUMBER | {"None"}
+"""Missing among numbers and dates, but a category among other text."""
 _TRUTHS = {"true": "True", "false": "False"}
 
 
@@ -59,53 +61,31 @@ def read_columns(
 
 
 def _read(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, Kind]:
-    numbers = _plain_numbers(column, dialect) if kind in (None, NUMBER) else None
-    if numbers is None:
-        values, found = _parse(column, dialect, kind)
-        if found != NUMBER:
-            return values, found
-        numbers = values
-    if kind is None and dialect.decimal is None and column.dtype.kind == "O":
-        check_points_are_decimal(column.to_numpy()[~np.isnan(numbers)])
-    return _finish_numbers(numbers, column.index, dialect), NUMBER
-
-
-def _plain_numbers(column: pd.Series, dialect: Dialect) -> Array | None:
-    """A quick way for the usual case: numbers as Python writes them."""
-    if column.dtype.kind in "iuf":
-        return column.to_numpy(dtype=float, na_value=np.nan)
-    cells = column.to_numpy()
-    if dialect.point != "." or "_" in "".join(cells):  # float() takes 1_2 for 12.
-        return None
-    try:
-        return np.where(cells == "", "nan", cells).astype(float)
-    except ValueError:
-        return None
-
-
-def _parse(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, Kind]:
+    if column.dtype.kind in "iuf" and kind in (None, NUMBER):
+        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+        return _finish_numbers(numbers, column.index, dialect), NUMBER
     codes, texts = _distinct(column, dialect, kind)
-    kind = kind or _infer(texts)
-    if kind.name == "text":
+    found = kind or _infer(texts)
+    if found.name == "text":
         if all(text.lower() in _TRUTHS for text in texts):  # A spreadsheet saves True as TRUE.
             texts = [_TRUTHS[text.lower()] for text in texts]
-        return np.array([*texts, np.nan], dtype=object)[codes], kind
-
-    if kind.name == "date":
-        default = kind.day_first if dialect.day_first is None else dialect.day_first
-        kind = Kind("date", day_comes_first(texts, default))
-        parsed = np.append(parse_dates(texts, kind.day_first), np.datetime64("NaT"))
-    else:
-        parsed = np.append(parse_numbers(texts, dialect), np.nan)
-    for code in np.flatnonzero(pd.isna(parsed[:-1])):
-        if texts[code] != "None":
-            raise _misfit(texts[code], column.index[codes == code][0], kind)
-    return parsed[codes], kind
+        return np.array([*texts, np.nan], dtype=object)[codes], found
+    if found.name == "date":
+        default = found.day_first if dialect.day_first is None else dialect.day_first
+        found = Kind("date", day_comes_first(texts, default))
+        dates = np.append(parse_dates(texts, found.day_first), np.datetime64("NaT"))
+        _check_parsed(dates, texts, pd.Series(codes, column.index), found)
+        return dates[codes], found
+    numbers = np.append(parse_numbers(texts, dialect), np.nan)
+    _check_parsed(numbers, texts, pd.Series(codes, column.index), found)
+    if kind is None and dialect.decimal is None:
+        check_points_are_decimal([text for text in texts if text not in _NO_VALUE])
+    return _finish_numbers(numbers[codes], column.index, dialect), NUMBER
 
 
 def _distinct(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, list[str]]:
-    """Each different text once, so that it is parsed once, and a code a row; -1 if missing."""
-    missing = {"", *map(tidy, dialect.na), *(() if kind and kind.verbatim else _MISSING)}
+    """Each different text once, so that it is parsed once, and each row's code (-1 if missing)."""
+    missing = {"", *map(tidy, dialect.na), *(() if kind and kind.verbatim else MISSING)}
     codes, written = pd.factorize(column.to_numpy(dtype=object))
     tidied = (tidy(cell_text(cell, dialect.point)) for cell in written)
     texts = [None if text in missing else text for text in tidied]
@@ -117,20 +97,27 @@ def _infer(texts: list[str]) -> Kind:
     sample = texts[:: len(texts) // 2000 + 1]
     if meant_as_dates(sample):
         return Kind("date")
-    return NUMBER if meant_as_numbers(sample) or not texts else Kind("text")
+    others = [text for text in sample if text not in NOT_A_NUMBER]
+    all_parse = not np.isnan(parse_numbers(others, Dialect())).any()  # Such as "inf", or none.
+    return NUMBER if all_parse or meant_as_numbers(sample) else Kind("text")
 
 
-def _misfit(text: str, line: int, kind: Kind) -> FoldwiseError:
-    remedy = (
-        number_remedy(text)
-        if kind.name == "number"
-        else f"Write all its dates in one way, or use --na {text!r} if this marks a missing value."
-    )
-    return FoldwiseError(f"holds {kind.name}s, but line {line} has {text[:60]!r}. {remedy}")
+def _check_parsed(parsed: Array, texts: list[str], codes: pd.Series, kind: Kind) -> None:
+    """Refuse the first text that gave no number or date, and does not mark a missing value."""
+    for code in np.flatnonzero(pd.isna(parsed[:-1])):
+        if (text := texts[code]) in _NO_VALUE:
+            continue
+        remedy = (
+            number_remedy(text)
+            if kind == NUMBER
+            else f"Write all its dates in one way, or use --na {text!r} if it is a missing value."
+        )
+        line = (codes == code).idxmax()
+        raise FoldwiseError(f"holds {kind.name}s, but line {line} has {text[:60]!r}. {remedy}")
 
 
 def _finish_numbers(numbers: Array, lines: pd.Index, dialect: Dialect) -> Array:
-    # A marker such as -200 also stands in files as -200.0.
+    # A marker such as -200 may also be written as -200.0.
     numbers = np.where(np.isin(numbers, parse_numbers(dialect.na, dialect)), np.nan, numbers)
     infinite = np.flatnonzero(np.isinf(numbers))
     if len(infinite):

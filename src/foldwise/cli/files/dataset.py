@@ -1,27 +1,33 @@
 """A file's columns in their roles: features, target, groups, time and weights."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from foldwise.cli.files.cells import (
+from foldwise.cli.files.checks import check_labels, check_no_total, looks_like_id, notice_unseen
+from foldwise.cli.files.columns import NUMBER, VERBATIM, Kind, read_columns
+from foldwise.cli.files.delimited import read_delimited
+from foldwise.cli.files.formats import Dialect
+from foldwise.cli.files.names import (
     check_not_below_header,
     find_column,
     matching_columns,
-    naming,
-    read_cells,
+    which_named,
 )
-from foldwise.cli.files.checks import check_labels, check_no_total, looks_like_id, notice_unseen
-from foldwise.cli.files.columns import NUMBER, VERBATIM, Kind, read_columns
-from foldwise.cli.files.formats import Dialect
+from foldwise.cli.files.typed import read_parquet, read_workbook
 from foldwise.data.errors import FoldwiseError, listing, notice
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
 
 
 @dataclass(frozen=True)
 class Roles:
-    """What the user said of the columns. Each field is a flag of the command line."""
+    """What the user said about the columns. Each field is a flag of the command line."""
 
     target: str
     drop: tuple[str, ...] = ()
@@ -58,8 +64,8 @@ def read_dataset(
     path: Path, dialect: Dialect, roles: Roles, features: Sequence[str] | None = None
 ) -> Dataset:
     """Read a training file. The features are those given, or every column with no other role."""
-    with naming(path):
-        cells = read_cells(path, dialect)
+    with _naming(path):
+        cells = _read_cells(path, dialect, [*roles.text, *filter(None, [roles.groups])])
         names = list(cells.columns)
         if not matching_columns(roles.target, names):
             check_not_below_header(roles.target, cells)
@@ -87,6 +93,34 @@ def read_dataset(
     return Dataset(values, kinds, special, used, names, ids)
 
 
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Put the file's name in front of any error about its content."""
+    try:
+        yield
+    except FoldwiseError as error:
+        raise FoldwiseError(f"{path}: {error}") from error
+
+
+def _read_cells(path: Path, dialect: Dialect, as_text: Collection[str]) -> pd.DataFrame:
+    """The cells by line: numbers where a column is plainly numeric, and otherwise text.
+
+    The columns named in `as_text` stay as they were written, so that 007 does not become 7.
+    """
+    if path.suffix.lower() in _PARQUET:
+        cells = read_parquet(path, dialect)
+    else:
+        read = read_workbook if path.suffix.lower() in _WORKBOOKS else read_delimited
+        cells = read(path, dialect, as_text)
+    names = cells.columns
+    if names.has_duplicates:
+        raise FoldwiseError(
+            f"More than one column is named {listing(names[names.duplicated()].unique())}. Rename "
+            "them; or, if the names are on a later line or on none, use --skip-rows or --no-header."
+        )
+    return cells
+
+
 def find_columns(given: Sequence[str], names: list[str]) -> list[str]:
     """Columns named one by one, or several to a flag with commas between."""
     split = [[each] if matching_columns(each, names) else each.split(",") for each in given]
@@ -106,7 +140,7 @@ def _complete_rows(values: pd.DataFrame, special: dict[str, str], skip: bool) ->
     target = special["target"]
     lacking = values[target].isna()
     if skip and lacking.any() and not lacking.all():
-        notice(f"Left out for having no target: {_lines(values.index[lacking])}.")
+        notice(f"Left out {_lines(values.index[lacking])} with no target.")
         values = values[~lacking]
     for role, name in special.items():
         lines = values.index[values[name].isna()]
@@ -145,8 +179,14 @@ def read_new_rows(
     path: Path, dialect: Dialect, training: Dataset, ids: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Rows to predict, typed as the training file's were, and their id columns as written."""
-    with naming(path):
-        cells = read_cells(path, dialect)
+    with _naming(path):
+        texts = [name for name in training.features if training.kinds[name] != NUMBER]
+        texts += ids or training.ids
+        if dialect.header is False:
+            # Without the target, the columns after it are one place further left.
+            places = np.flatnonzero(which_named(training.columns, texts))
+            texts = [str(place - shift) for place in places for shift in (0, 1)]
+        cells = _read_cells(path, dialect, texts)
         if dialect.header is False:
             cells.columns = _names_by_position(cells.shape[1], training)
         names = list(cells.columns)

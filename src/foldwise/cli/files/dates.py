@@ -35,17 +35,17 @@ def day_comes_first(texts: Sequence[str], default: bool | None) -> bool | None:
         return True
     if any(second > 12 for _, second, _ in pairs):
         return False
-    open_case = next((text for first, second, text in pairs if first != second), None)
-    if open_case and default is None:
+    ambiguous = next((text for first, second, text in pairs if first != second), None)
+    if ambiguous and default is None:
         raise FoldwiseError(
-            f"has dates such as {open_case!r}, which can be read in two ways. Use --day-first "
+            f"has dates such as {ambiguous!r}, which can be read in two ways. Use --day-first "
             "or --month-first."
         )
     return default
 
 
 def parse_dates(texts: Sequence[str], day_first: bool | None) -> Array:
-    """Dates, in UTC where they have an offset; NaT for each text that is none in this order."""
+    """Dates, in UTC where they have an offset; NaT for each text that is not a date."""
 
     def unambiguous(text: str) -> str | None:
         match = _YEAR_LAST.fullmatch(text)

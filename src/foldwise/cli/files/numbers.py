@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from foldwise.cli.files.formats import Dialect
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Array
 
+NOT_A_NUMBER = frozenset({"-nan", "+nan", "-NaN", "NAN", "Nan"})
+"""How other programs write a float that is missing."""
+
 _DIGITS = r"(?:\d{1,3}(?:[,.'\u2019 ]\d{2,3})*[,.'\u2019 ]\d{3}|\d+)(?:[.,]\d+)?|[.,]\d+"
 _ANY_STYLE = re.compile(rf"[-+\u2212]?(?:{_DIGITS})(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _SIGNS = r"(?:[-+\u2212\u2013(<>~'$\u00a2-\u00a5\u20a0-\u20c0 ]|R\$|USD|EUR|GBP|CHF)*"
-_DRESSED = re.compile(rf"{_SIGNS}{_ANY_STYLE.pattern}[-) ]*(?P<unit>(?:\D{{1,12}}[23]?)?)")
+_WITH_UNIT = re.compile(rf"{_SIGNS}{_ANY_STYLE.pattern}[-) ]*(?P<unit>(?:\D{{1,12}}[23]?)?)")
 
 
 def is_number(text: str) -> bool:
@@ -23,7 +26,11 @@ def is_number(text: str) -> bool:
 
 
 def parse_numbers(texts: Sequence[str], dialect: Dialect) -> Array:
-    """Floats, with NaN for each text that is no number in this dialect."""
+    """Floats, with NaN for each text that is not a number in this dialect.
+
+    This is for the columns that pandas leaves as text. Its own `thousands` option takes the mark
+    anywhere in a number, and so would read 1,5 as 15.
+    """
     point = re.escape(dialect.point)
     whole = r"\d+"
     if dialect.thousands:
@@ -40,22 +47,27 @@ def parse_numbers(texts: Sequence[str], dialect: Dialect) -> Array:
 
 def meant_as_numbers(texts: Sequence[str]) -> bool:
     """Whether most of these distinct texts are numbers, bare or with one unit such as kg or %."""
-    units = Counter(match["unit"] for match in map(_DRESSED.fullmatch, texts) if match)
+    units = Counter(match["unit"] for match in map(_WITH_UNIT.fullmatch, texts) if match)
     bare = units.pop("", 0)
     return 2 * (bare + max(units.values(), default=0)) > len(texts)
 
 
-def check_points_are_decimal(texts: Array) -> None:
-    """950 beside 1.200 and 12.345 is how half of Europe writes whole numbers."""
-    if all(_THOUSANDS.fullmatch(text.strip()) for text in texts if "." in text):
-        pointed = [text.strip() for text in texts if "." in text]
-        bare = [len(text.strip().lstrip("-0")) for text in texts if "." not in text]
-        padded = any(text.endswith("0") for text in pointed)
-        if pointed and max(bare, default=0) in ((1, 2, 3) if padded else (3,)):
-            raise FoldwiseError(
-                f"has numbers such as {pointed[0]!r}, whose point may mark thousands. Use "
-                "--decimal ',' --thousands '.' if it does, and --decimal '.' if not."
-            )
+def points_may_mark_thousands(texts: Iterable[str]) -> bool:
+    return all(_THOUSANDS.fullmatch(text.strip()) for text in texts if "." in text)
+
+
+def check_points_are_decimal(texts: Sequence[str]) -> None:
+    """In much of Europe, 950 beside 1.200 and 12.345 are all whole numbers."""
+    pointed = [text for text in texts if "." in text]
+    if not pointed or not points_may_mark_thousands(pointed):
+        return
+    digits = max((len(text.lstrip("-0")) for text in texts if "." not in text), default=0)
+    is_padded = any(text.endswith("0") for text in pointed)
+    if digits in ((1, 2, 3) if is_padded else (3,)):
+        raise FoldwiseError(
+            f"has numbers such as {pointed[0]!r}, whose point may mark thousands. Use "
+            "--decimal ',' --thousands '.' if it does, and --decimal '.' if not."
+        )
 
 
 def number_remedy(text: str) -> str:
@@ -70,9 +82,9 @@ def number_remedy(text: str) -> str:
         ]
         if flags:
             return f"To read it as a number, use {' or '.join(flags)}."
-    if _DRESSED.fullmatch(text):
+    if _WITH_UNIT.fullmatch(text):
         return "Save the column as plain numbers, with no unit, currency or brackets."
     return (
-        f"If it marks a missing value, use --na {text!r}; if the line is no row of data "
+        f"If it marks a missing value, use --na {text!r}; if the line is not a row of data "
         "(units, a total), delete it."
     )

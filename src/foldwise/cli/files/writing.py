@@ -16,7 +16,10 @@ def to_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy().tolist()]
     if example := next((cell for row in rows for cell in row if _is_formula(cell)), None):
-        notice(f"Text such as {example!r} has an apostrophe in front, lest a spreadsheet run it.")
+        notice(
+            f"Text such as {example!r} has an apostrophe in front, so that a spreadsheet does not "
+            "run it as a formula."
+        )
     # A carriage return may go unquoted otherwise, and would start a row of its own.
     has_return = any(isinstance(cell, str) and "\r" in cell for row in rows for cell in row)
     quoting: Any = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL

@@ -61,6 +61,7 @@ def test_a_blend_of_classifiers_with_different_features(problem):
     [
         ("sklearn.ensemble", "GradientBoostingRegressor", {}),
         ("sklearn.ensemble", "RandomForestRegressor", {}),
+        ("sklearn.ensemble", "BaggingRegressor", {}),
         ("xgboost", "XGBRegressor", {}),
         ("lightgbm", "LGBMRegressor", {"n_jobs": 1}),
         ("catboost", "CatBoostRegressor", {"learning_rate": 0.3, "depth": 2}),

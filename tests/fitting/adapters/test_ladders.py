@@ -19,6 +19,7 @@ FAMILIES = {
     "CatBoost": ("catboost", "iterations", {"learning_rate": 0.3, "depth": 2, "border_count": 16}),
     "RandomForest": ("sklearn.ensemble", "n_estimators", {"max_features": 0.5}),
     "ExtraTrees": ("sklearn.ensemble", "n_estimators", {}),
+    "Bagging": ("sklearn.ensemble", "n_estimators", {"max_features": 0.7}),
     "GradientBoosting": ("sklearn.ensemble", "n_estimators", {"subsample": 0.7}),
     "HistGradientBoosting": ("sklearn.ensemble", "max_iter", {"min_samples_leaf": 4}),
 }
@@ -193,7 +194,7 @@ CONTAINERS = {
 
 @settings(max_examples=40)
 @given(
-    family=st.sampled_from(["XGB", "XGB", "LGBM", "CatBoost", "RandomForest"]),
+    family=st.sampled_from(["XGB", "XGB", "LGBM", "CatBoost", "RandomForest", "Bagging"]),
     container=st.sampled_from(list(CONTAINERS)),
     labels=st.sampled_from([None, ["a", "b"], ["a", "b", "c"]]),
     sizes=st.lists(st.integers(1, 6), min_size=1, max_size=3),
@@ -210,6 +211,7 @@ def test_shortcuts_equal_plain_fits(problem, family, container, labels, sizes, s
         "LGBM": {"colsample_bytree": 0.5, "extra_trees": True, "max_bin": 8},
         "CatBoost": {"rsm": 0.5, "boosting_type": "Ordered"},
         "RandomForest": {"max_samples": 0.5},
+        "Bagging": {"max_samples": 0.5, "bootstrap": False, "bootstrap_features": True},
     }[family]
     chosen = choices.draw(st.sets(st.sampled_from(list(options))))
     models = ladder(family, sizes, labels, **{name: options[name] for name in chosen})

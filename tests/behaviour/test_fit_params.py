@@ -11,7 +11,11 @@ from sklearn.feature_selection import RFECV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import get_scorer, r2_score
-from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_predict
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    TunedThresholdClassifierCV,
+    cross_val_predict,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
@@ -55,6 +59,13 @@ def test_weights_reach_a_tuned_threshold():
         scoring = asking(get_scorer("balanced_accuracy"))
         routed = TunedThresholdClassifierCV(asking(LogisticRegression()), scoring=scoring, cv=2)
         assert_weighted_scores(study, routed, target, "accuracy")
+
+
+def test_weights_reach_a_nested_meta_estimator_that_uses_them_itself():
+    calibrated = CalibratedClassifierCV(LogisticRegression(), cv=2)
+    study = weighted_study(y > 2, scoring="accuracy")
+    study.add("model", FixedThresholdClassifier(calibrated, threshold=0.5))
+    assert_weighted_scores(study, calibrated, y > 2, "accuracy")
 
 
 def test_weights_reach_recursive_feature_elimination():

@@ -9,8 +9,9 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import StackingClassifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -68,6 +69,13 @@ def test_unusable_probabilities_matter_only_to_a_metric_that_needs_them(model):
     assert_scores_match(model, "accuracy")
     with pytest.raises(fw.FitError, match=r"predict_proba|not written yet"):
         fw.Study(X, y, scoring="neg_log_loss", n_jobs=1).add("model", model)
+
+
+def test_a_model_whose_methods_are_known_only_after_its_fit():
+    stack = StackingClassifier([("only", LogisticRegression())], cv=2)
+    assert_scores_match(GridSearchCV(stack, {}, cv=2), "neg_log_loss")
+    search = GridSearchCV(SGDClassifier(random_state=0), {"loss": ["log_loss"]}, cv=2)
+    assert_scores_match(search, "neg_brier_score")
 
 
 @pytest.mark.filterwarnings("ignore:This candidate holds a model that is already fitted")

@@ -23,7 +23,7 @@ from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model
 from foldwise.fitting.copying import deep_copy, prepared
 from foldwise.fitting.features import Features, apply_features
-from foldwise.fitting.models import name_of, offers, parts
+from foldwise.fitting.models import may_offer, name_of, parts
 from foldwise.fitting.pipelines import last_step, steps_of
 from foldwise.fitting.plan import plan_model, training_key
 from foldwise.fitting.predict import predict
@@ -179,7 +179,9 @@ class FinalRegressor(RegressorMixin, FinalModel):
 
 class FinalClassifier(ClassifierMixin, FinalModel):
     def _offers(self, method: str) -> bool:
-        return all(offers(recipe.model, method) for recipe, _ in self.members)
+        if hasattr(self, "fits_"):
+            return all(hasattr(fit.model, method) for fit in self.fits_)
+        return all(may_offer(recipe.model, method) for recipe, _ in self.members)
 
     @available_if(lambda self: self._offers("predict_proba"))
     def predict_proba(self, X: Table) -> Array | None:

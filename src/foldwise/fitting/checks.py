@@ -18,7 +18,7 @@ from foldwise.fitting.adapters.base import Model, library_of
 from foldwise.fitting.copying import deep_copy
 from foldwise.fitting.early_stopping import check_early_stopping
 from foldwise.fitting.inner_splits import unadaptable_parts
-from foldwise.fitting.models import name_of, offers, parts, settings_of, task_of_model
+from foldwise.fitting.models import may_offer, name_of, parts, settings_of, task_of_model
 from foldwise.fitting.pipelines import last_step, steps_of
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.sample import WEIGHT, is_per_row
@@ -35,7 +35,7 @@ def check_model(model: Model, rows: Rows, responses: Collection[str]) -> None:
             raise FoldwiseError(f"{name} is a class. Give an instance of it: {name}().")
     name = name_of(last_step(model))
     for method in ("fit", "predict"):
-        if not offers(model, method):
+        if not may_offer(model, method):
             raise FoldwiseError(f"A model needs fit and predict, and {name} has no {method}.")
     _check_task(model, rows)
     if _takes_pairwise_matrix(model):
@@ -44,7 +44,7 @@ def check_model(model: Model, rows: Rows, responses: Collection[str]) -> None:
             "features as X, and the kernel or metric as a name or a function."
         )
     methods = [METHODS[response] for response in responses]
-    if methods and not any(offers(model, method) for method in methods):
+    if methods and not any(may_offer(model, method) for method in methods):
         template = "The metric needs {methods}, which {name} does not offer. {get_probabilities}."
         raise FoldwiseError(message(template, methods=" or ".join(methods), name=name))
 

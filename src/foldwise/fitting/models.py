@@ -75,13 +75,14 @@ def describe(model: Model) -> str:
     return f"{text} after {after}" if after else text
 
 
-def offers(model: Model, method: str) -> bool:
-    """Whether the model will have that method once it is fitted."""
+def may_offer(model: Model, method: str) -> bool:
+    """False only if the model is sure to lack that method once it is fitted."""
+    if callable(getattr(model, method, None)):
+        return True
+    # A search's methods depend on what it chooses, and a stack's on its default final estimator.
     last = last_step(model)
-    # Until it is fitted, a stack does not know its default final estimator.
-    if is_stack(last) and last.final_estimator is None:
-        return hasattr(type(last), method)
-    return callable(getattr(model, method, None))
+    nested = parts(last) if hasattr(type(last), method) else ()
+    return any(is_search(p) or (is_stack(p) and p.final_estimator is None) for p in nested)
 
 
 def task_of_model(model: Model) -> Literal["regression", "classification"] | None:

@@ -39,19 +39,21 @@ def route_weights(model: Model) -> tuple[str, bool]:
 
     With routing, this sets the requests on `model`, which must be a private copy.
     """
-    _refuse_samplers(model)
+    weighted = list(_with_members(model))
+    for part in weighted:
+        _refuse_samplers(part)
     is_on = get_config()["enable_metadata_routing"]
     keyword = _keyword(model)
     if keyword and not (is_on and _members(model)):
         return keyword, is_on
-    lacking = [predictor for predictor in _predictors(model) if not _takes_weights(predictor)]
+    lacking = [part for part in weighted if not _members(part) and not _takes_weights(part)]
     if not lacking and _request_weights(model):
         return WEIGHT, True
     if keyword:
         return keyword, False
     raise FoldwiseError(
         f"{name_of(lacking[0] if lacking else last_step(model))} cannot take sample_weight in "
-        "its fit. Choose a model that can, or leave the weights out."
+        "its fit, or cannot pass it on. Choose a model that can, or leave the weights out."
     )
 
 
@@ -62,8 +64,6 @@ def _refuse_samplers(model: Model) -> None:
                 f"{name_of(step.estimator)} adds or removes rows, so sample_weight cannot pass "
                 "through it. Use class_weight in its place, or leave the weights out."
             )
-    for member in _members(model):
-        _refuse_samplers(member)
 
 
 def _keyword(model: Model) -> str | None:
@@ -117,12 +117,11 @@ def _default_member(model: Model) -> dict[str, Model]:
     return {}
 
 
-def _predictors(model: Model) -> Iterator[Model]:
-    members = _members(model)
-    if not members:
-        yield model
-    for member in members:
-        yield from _predictors(member)
+def _with_members(model: Model) -> Iterator[Model]:
+    """The model and its members, at any depth: everything that the weights must pass through."""
+    yield model
+    for member in _members(model):
+        yield from _with_members(member)
 
 
 def _takes_weights(model: Model) -> bool:
@@ -145,13 +144,13 @@ def _request_weights(model: Model) -> bool:
             part.set_params(**default)
         if type(part) is TargetEncoder:
             part.__class__ = _UnroutedTargetEncoder
-    predictors = {id(predictor) for predictor in _predictors(model)}
+    weighted = {id(part) for part in _with_members(model)}
     with config_context(enable_metadata_routing=True):
         try:
             for part in parts(model):
                 if not isinstance(part, FrozenEstimator):
-                    _request(part, "fit", id(part) in predictors)
-                    _request(part, "score", id(part) in predictors)
+                    _request(part, "fit", id(part) in weighted)
+                    _request(part, "score", id(part) in weighted)
                     _request_for_scorer(part)
             routing = get_routing_for_object(model)
         except NotImplementedError:
@@ -159,14 +158,12 @@ def _request_weights(model: Model) -> bool:
         return isinstance(routing, MetadataRouter) and bool(routing.consumes("fit", [WEIGHT]))
 
 
-def _request(part: Model, method: str, is_predictor: bool) -> None:
+def _request(part: Model, method: str, is_weighted: bool) -> None:
     set_request = getattr(part, f"set_{method}_request", None)
-    if set_request and isinstance(part, Pipeline):  # Its score names the weights itself.
-        set_request(sample_weight=True)
-    elif set_request and not _members(part):
-        requests = _requests(part, method)
-        if WEIGHT in requests and (is_predictor or requests[WEIGHT] is None):
-            set_request(sample_weight=is_predictor)
+    if set_request is None or WEIGHT not in inspect.signature(set_request).parameters:
+        return
+    if is_weighted or _requests(part, method).get(WEIGHT) is None:
+        set_request(sample_weight=is_weighted)
 
 
 def _request_for_scorer(part: Model) -> None:

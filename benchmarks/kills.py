@@ -7,6 +7,7 @@ import multiprocessing
 import random
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -21,7 +22,7 @@ _REPEATS = 2
 
 
 class LoggedRidge(Ridge):
-    """Notes each fold that it finishes."""
+    """Notes each fold that it finishes, by the sum of its test rows."""
 
     def __init__(self, alpha=1.0, log=None):
         super().__init__(alpha)
@@ -29,7 +30,7 @@ class LoggedRidge(Ridge):
 
     def predict(self, X):
         with open(self.log, "a") as file:  # noqa: PTH123
-            file.write("fold\n")
+            file.write(f"{X.sum()}\n")
         return super().predict(X)
 
 
@@ -43,6 +44,7 @@ def new_study(folder: Path) -> fw.Study:
 def write(folder: Path, writer: str, n_values: int) -> None:
     """Sweeps of growing length, with a look after each. Every restart begins at the top."""
     study, first = new_study(folder), 1.0 + WRITERS.index(writer) / 2
+    study.add("baseline", Ridge(0.5))  # Otherwise the faster writer would set the baseline.
     study.add(writer, LoggedRidge(first, log=str(folder / f"{writer}.folds")))
     for length in (n_values // 3, 2 * n_values // 3, n_values):
         sweep = study.sweep(writer, alpha=first + np.arange(1, length + 1))
@@ -54,6 +56,16 @@ def write(folder: Path, writer: str, n_values: int) -> None:
 
 def lines(path: Path) -> list[str]:
     return path.read_text().splitlines() if path.exists() else []
+
+
+def progress(log: Path) -> int:
+    """The fits so far, other than those of the first fold, which each restart repeats."""
+    fits = lines(log)
+    return len(fits) - fits.count(fits[0]) if fits else 0
+
+
+def fits_by_fold(folder: Path) -> Counter[str]:
+    return Counter(line for writer in WRITERS for line in lines(folder / f"{writer}.folds"))
 
 
 def disturb(folder: Path, n_values: int, kills: int, seed: int) -> int:
@@ -68,13 +80,13 @@ def disturb(folder: Path, n_values: int, kills: int, seed: int) -> int:
         return process
 
     running = {writer: start(writer) for writer in WRITERS}
-    folds_between_kills = max(1, n_values * 5 * _REPEATS // kills)
+    folds_between_kills = max(1, n_values * (5 * _REPEATS - 1) // kills)
     for _ in range(kills):
         # The one that is further behind, so that both are at work to the end.
-        writer = min(WRITERS, key=lambda each: len(lines(folder / f"{each}.folds")))
+        writer = min(WRITERS, key=lambda each: progress(folder / f"{each}.folds"))
         log = folder / f"{writer}.folds"
-        goal = len(lines(log)) + chance.randint(1, folds_between_kills)
-        while len(lines(log)) < goal and running[writer].is_alive():
+        goal = progress(log) + chance.randint(1, folds_between_kills)
+        while progress(log) < goal and running[writer].is_alive():
             time.sleep(0.002)
         time.sleep(chance.uniform(0, 0.005))
         for victim in chance.choice([[writer], WRITERS]):
@@ -104,13 +116,14 @@ def trial(n_values: int, kills: int, seed: int) -> dict[str, int | bool]:
         looks = fw.Study.open(disturbed / "study").holdout.looks
         kept = {f"{look.name} {look.number} {look.score}" for look in looks}
         shown = {line for writer in WRITERS for line in lines(disturbed / f"{writer}.looks")}
-        undisturbed_folds, disturbed_folds = (
-            sum(len(lines(folder / f"{writer}.folds")) for writer in WRITERS)
-            for folder in (undisturbed, disturbed)
-        )
+        extra = fits_by_fold(disturbed)
+        extra.subtract(fits_by_fold(undisturbed))
+        # A restart fits the first fold of each stored candidate again, as they have user code.
+        verified = extra.pop(lines(undisturbed / f"{WRITERS[0]}.folds")[0])
         return {
             "kills": killed,
-            "fits done twice": disturbed_folds - undisturbed_folds,
+            "fits done twice": extra.total(),
+            "first folds fitted again, to verify them": verified,
             "looks lost": len(shown - kept),
             "looks counted twice": len(looks) - 3 * len(WRITERS),
             "same results": results(disturbed).equals(results(undisturbed)),

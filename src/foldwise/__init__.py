@@ -5,9 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foldwise import datasets
+    from foldwise.analyses.compare import Comparison
+    from foldwise.analyses.holdout.result import Look
+    from foldwise.analyses.leaderboard import Leaderboard
+    from foldwise.analyses.outliers import Outliers
+    from foldwise.analyses.sweep.result import Sweep
     from foldwise.data.errors import FitError, FoldwiseError, FoldwiseWarning, StoreError
     from foldwise.estimators.trimmed import Trimmed
-    from foldwise.results import Comparison, Leaderboard, Look, Outliers, Sweep
     from foldwise.study import Study, compare
 
 __version__ = "0.1.0"
@@ -31,7 +35,11 @@ __all__ = [
 _HOMES = {
     "data.errors": ("FitError", "FoldwiseError", "FoldwiseWarning", "StoreError"),
     "estimators.trimmed": ("Trimmed",),
-    "results": ("Comparison", "Leaderboard", "Look", "Outliers", "Sweep"),
+    "analyses.compare": ("Comparison",),
+    "analyses.holdout.result": ("Look",),
+    "analyses.leaderboard": ("Leaderboard",),
+    "analyses.outliers": ("Outliers",),
+    "analyses.sweep.result": ("Sweep",),
     "study": ("Study", "compare"),
 }
 

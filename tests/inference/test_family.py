@@ -29,11 +29,13 @@ def noise(count, seed=0, size=N):
     return np.random.default_rng(seed).normal(size=(count, size))
 
 
+def adjusted(evidence, a, b, unseen=0, against=None):
+    family = Family(DESIGN, evidence, unseen, against)
+    return family.adjust(evidence[a] - evidence[b], is_against=against in (a, b))
+
+
 def critical_value(evidence, **options):
-    joint, alone = (
-        Family(DESIGN, evidence, **options).contrast(1, 0),
-        contrast(DESIGN, *evidence[1::-1]),
-    )
+    joint, alone = adjusted(evidence, 1, 0, **options), contrast(DESIGN, *evidence[1::-1])
     return stats.t.ppf(0.975, N - 1) * (joint.high - joint.low) / (alone.high - alone.low)
 
 
@@ -68,25 +70,26 @@ def test_a_huge_family_is_sampled_on_the_safe_side():
 def test_the_order_of_the_candidates_changes_nothing():
     evidence = evidence_of(noise(8))
     forward, backward = Family(DESIGN, evidence, 0, 0), Family(DESIGN, evidence[::-1], 0, 7)
-    assert forward.contrast(3, 0) == backward.contrast(4, 7)
-    assert forward.contrast(3, 2) == backward.contrast(4, 5)
-    assert forward.contrast(3, 0).low == -forward.contrast(0, 3).high
+    assert adjusted(evidence, 3, 0, against=0) == adjusted(evidence[::-1], 4, 7, against=7)
+    assert adjusted(evidence, 3, 2, against=0) == adjusted(evidence[::-1], 4, 5, against=7)
+    assert adjusted(evidence, 3, 0, against=0).low == -adjusted(evidence, 0, 3, against=0).high
     assert forward.expected_score(2) == backward.expected_score(5)
 
 
-def test_twins_and_a_lone_candidate_need_no_allowance():
+def test_twins_and_a_lone_candidate_need_no_adjustment():
     twins = evidence_of(noise(1)) * 3
     family = Family(DESIGN, twins)
-    assert (family.contrast(1, 0).high, family.contrast(1, 0).p_value) == (0, 1)
-    assert family.contenders([0, 1, 2]) == [0, 1, 2]
+    assert (adjusted(twins, 1, 0).high, adjusted(twins, 1, 0).p_value) == (0, 1)
     assert family.expected_score(0) == Family(DESIGN, twins[:1]).expected_score(0) == twins[0].score
 
 
-def test_contenders_are_those_not_clearly_behind():
-    evidence = evidence_of(noise(5) + ERROR * np.array([[0], [10], [9.5], [-20], [10]]))
-    family = Family(DESIGN, evidence, against=0)
-    assert family.contenders(range(5)) == [1, 2, 4]
-    assert family.contenders([0, 3]) == [0]
+@pytest.mark.parametrize("is_against", [True, False])
+def test_the_quick_verdict_is_that_of_the_adjusted_interval(is_against):
+    evidence = evidence_of(noise(30) + ERROR * np.linspace(0, 9, 30)[:, np.newaxis])
+    family, differences = Family(DESIGN, evidence, against=0), [e - evidence[0] for e in evidence]
+    expected = [family.adjust(each, is_against).low > 0 for each in differences]
+    assert [family.is_above_zero(each, is_against) for each in differences] == expected
+    assert 5 < sum(expected) < 25
 
 
 @pytest.mark.parametrize(("lead", "also_rans"), [(0, 0), (0, 10), (7, 0)])

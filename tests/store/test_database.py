@@ -11,6 +11,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import foldwise as fw
+from foldwise.study import session_of
 from tests.models import table
 
 X, y = table()
@@ -41,10 +42,10 @@ def contents(folder):
         *[(cut_to(length), "cut short") for length in (1, 50, 5000, -4096, -10)],
         (someone_elses, "another program's SQLite"),
         (lambda path: path.write_text("a,b\n1,2\n"), "not a foldwise study"),
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "version 2.*Upgrade"),
+        (lambda path: execute(path, "PRAGMA user_version = 99"), "version 99.*Upgrade"),
     ],
 )
-def test_a_file_that_will_not_do_is_refused_and_left_untouched(spoil, words, tmp_path):
+def test_a_file_that_is_not_a_usable_study_is_refused_and_left_untouched(spoil, words, tmp_path):
     path = tmp_path / "s.study"
     fw.Study(X, y, path=path).add("m", Ridge())
     spoil(path)
@@ -108,10 +109,10 @@ def test_after_a_full_disk_the_same_call_does_the_rest(tmp_path, fits):
     X, y = table(2000)
     study = fw.Study(X, y, repeats=2, path=tmp_path / "s").add("m", Ridge())
     pages = (tmp_path / "s").stat().st_size // 4096
-    study._store._run(f"PRAGMA max_page_count = {pages + 15}")
+    session_of(study).store._database.read(f"PRAGMA max_page_count = {pages + 15}")
     with pytest.raises(fw.StoreError, match="disk is full"):
         study.sweep("m", alpha=[2, 3, 4])
-    study._store._run(f"PRAGMA max_page_count = {10**6}")
+    session_of(study).store._database.read(f"PRAGMA max_page_count = {10**6}")
     fits.clear()
     resumed = study.sweep("m", alpha=[2, 3, 4]).to_frame()
     assert 0 < len(fits) < 30

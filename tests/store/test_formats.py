@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import foldwise as fw
-from foldwise.store.database import FORMAT_VERSION
+from foldwise.store.schema import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "formats"
 STEPS = np.arange(60)
@@ -54,7 +54,7 @@ def test_everything_in_it_is_there(path, tmp_path):
     assert [(look.number, look.spent) for look in looks] == [(0, 0), (1, 1), (2, 1)]
     assert looks[2].to_frame()["C"].tolist() == [-1, 1e-6, 1, 3]
     assert study.predictions("blend").index.equals(X.index)
-    assert "Look 1 at the holdout. blend v prior" in study.report(tmp_path / "r.html").read_text()
+    assert "Look 1 at the holdout. blend vs prior" in study.report(tmp_path / "r.html").read_text()
 
 
 def test_its_scores_are_those_of_plain_fits(path):

@@ -7,9 +7,12 @@ and the modules that need them, only once it runs.
 import click
 
 from foldwise.cli.commands import demo, fit, predict, read, remove, run
+from foldwise.cli.console import Group
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(package_name="foldwise")
 def main() -> None:
     """Is this model really better than that one?

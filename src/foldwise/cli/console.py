@@ -7,14 +7,19 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import click
 
-from foldwise.cli.wording import in_flags, result_text
+from foldwise.cli.terms import FLAG_TERMS
 from foldwise.data.errors import FoldwiseError, FoldwiseWarning
+from foldwise.data.messages import reword
+
+if TYPE_CHECKING:
+    from foldwise.analyses.result import Result
+    from foldwise.study import Study
 
 _UNMET, _BAD_INPUT, _CRASHED, _INTERRUPTED = 1, 2, 3, 130
 
@@ -27,15 +32,33 @@ class Answer:
     data: dict[str, Any]
     unmet: str | None = None
     """Why --require does not hold, if it does not."""
+    is_csv: bool = False
 
     @classmethod
-    def of(cls, result: Any, unmet: str | None = None) -> Self:
-        return cls(result_text(result), result.to_dict(), unmet)
+    def of(cls, study: "Study", result: "Result", unmet: str | None = None) -> Self:
+        from foldwise.cli.names import shortened
+
+        return cls(shortened(study, result).to_text(FLAG_TERMS), result.to_dict(), unmet)
 
 
-def say(message: str) -> None:
-    """Tell the user something that is not the result."""
-    click.echo(message, err=True)
+class Group(click.Group):
+    """Python and click exit with status 1 on errors, which here means that --require failed."""
+
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        with _exit_statuses():
+            return super().make_context(*arguments, **options)
+
+    def invoke(self, context: click.Context) -> Any:
+        with _exit_statuses():
+            return super().invoke(context)
+
+
+def say(text: str) -> None:
+    """Tell the user something that is not the result. If that fails, the result still counts."""
+    try:
+        click.echo(text, err=True)
+    except OSError:
+        _discard(sys.stderr)
 
 
 def command(work: Callable[..., Answer]) -> click.Command:
@@ -46,16 +69,11 @@ def command(work: Callable[..., Answer]) -> click.Command:
         try:
             with _plain_notices(), _prints_to_stderr():
                 answer = work(**flags)
-        except (FoldwiseError, OSError) as error:
-            say(f"Error: {in_flags(str(error))}")
-            sys.exit(_BAD_INPUT)
-        except KeyboardInterrupt:
-            say("Interrupted.")
-            sys.exit(_INTERRUPTED)
-        except Exception:  # Python's own status, 1, would pass for a verdict.
-            say(traceback.format_exc())
-            sys.exit(_CRASHED)
-        click.echo(json.dumps(answer.data, indent=2, allow_nan=False) if as_json else answer.text)
+        except SystemExit as error:  # A model's own status must not pass for a verdict.
+            if error.code in (None, 0, _UNMET) or not isinstance(error.code, int):
+                raise FoldwiseError(f"A model called sys.exit({error.code!r}).") from error
+            raise
+        _print(answer, as_json)
         if answer.unmet:
             say(answer.unmet)
             sys.exit(_UNMET)
@@ -65,6 +83,42 @@ def command(work: Callable[..., Answer]) -> click.Command:
     return made
 
 
+def _print(answer: Answer, as_json: bool) -> None:
+    """CSV and JSON are UTF-8. Text for people escapes what their terminal cannot show."""
+    text = json.dumps(answer.data, indent=2, allow_nan=False) if as_json else answer.text
+    encoding = "utf-8" if as_json or answer.is_csv else sys.stdout.encoding
+    click.echo(text.encode(encoding, errors="backslashreplace"))
+
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except (FoldwiseError, OSError) as error:
+        _stop(f"Error: {reword(error, FLAG_TERMS)}", _BAD_INPUT)
+    except KeyboardInterrupt:
+        _stop("Interrupted.", _INTERRUPTED)
+    except Exception:
+        _stop(traceback.format_exc(), _CRASHED)
+
+
+def _stop(reason: str, status: int) -> NoReturn:
+    say(reason)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard(sys.stdout)
+    sys.exit(status)
+
+
+def _discard(stream: Any) -> None:
+    """Python flushes once more on exit, and would replace the status if that failed."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 @contextmanager
 def _plain_notices() -> Iterator[None]:
     """Show each warning once, as a line of text with no source code."""
@@ -72,7 +126,7 @@ def _plain_notices() -> Iterator[None]:
 
     def show(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         label = "Note" if issubclass(category, FoldwiseWarning) else category.__name__
-        line = f"{label}: {in_flags(str(message))}"
+        line = f"{label}: {reword(message, FLAG_TERMS)}"
         if line not in seen:
             seen.add(line)
             say(line)

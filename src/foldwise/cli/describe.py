@@ -34,7 +34,7 @@ def _lines(dataset: Dataset) -> Iterator[str]:
             yield f"  {name!r} runs from {dates.min().date()} to {dates.max().date()}."
 
 
-def point_out_suspects(dataset: Dataset) -> None:
+def notice_suspect_columns(dataset: Dataset) -> None:
     for name in dataset.features:
         column = dataset.values[name]
         if copies_target(column, dataset.target):

@@ -44,7 +44,10 @@ margin = click.option(
     "--margin", type=click.FloatRange(0), help="A difference in score too small to matter."
 )
 ignore = click.option(
-    "--ignore", type=float, metavar="SHARE", help="Score without this share of worst-missed rows."
+    "--ignore",
+    type=float,
+    metavar="SHARE",
+    help="Score without this share of the worst-predicted rows.",
 )
 require = click.option(
     "--require",

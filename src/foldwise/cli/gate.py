@@ -19,13 +19,13 @@ class Gate:
             )
 
     def unmet(self, comparisons: Mapping[str, Any]) -> str | None:
-        """Why the gate is shut, if it is. A challenger's comparison is None if a fit failed."""
+        """Why --require does not hold, if so. A comparison is None where a fit failed."""
         short = [name for name, each in comparisons.items() if not self._passes(each)]
         if self.require is None or not short:
             return None
         return f"--require {self.require} does not hold for {', '.join(map(repr, short))}."
 
     def _passes(self, comparison: Any) -> bool:
-        if comparison is None or comparison.verdict is None:
+        if comparison is None or comparison.verdict is None or comparison.outdated:
             return False
         return comparison.verdict == "better" if self.require == "better" else comparison.not_worse

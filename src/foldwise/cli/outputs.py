@@ -1,10 +1,12 @@
 """The files that commands write."""
 
+import io
 import os
 from pathlib import Path
 from typing import Any
 
 from foldwise.data.errors import FoldwiseError
+from foldwise.data.writing import write_file
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
@@ -31,5 +33,7 @@ def save_plot(result: Any, file: Path) -> None:
 
     pyplot.switch_backend("agg")  # A command opens no window.
     figure = result.plot().figure
-    figure.savefig(file, dpi=120, bbox_inches="tight")
+    picture = io.BytesIO()
+    figure.savefig(picture, format=file.suffix[1:].lower(), dpi=120, bbox_inches="tight")
     pyplot.close(figure)
+    write_file(file, picture.getvalue())

@@ -1,18 +1,19 @@
-"""Where a study's rows come from, kept in its notes so that a later command can fit."""
+"""Where a study's rows come from, which it stores so that a later command can fit."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-import foldwise as fw
 from foldwise.cli.files.dataset import Dataset, Roles, read_dataset
 from foldwise.cli.files.formats import Dialect
 from foldwise.cli.outputs import check_output
 from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.store.records import SourceRecord
+from foldwise.study import Study, session_of
 
-_SOURCE_NOTE = "command line"
+_RECORD_NAME = "file"
 _STUDY_ARGUMENTS = {"folds": "cv", "seed": "random_state"}
 
 
@@ -23,7 +24,7 @@ def given(flags: Mapping[str, Any], kind: type) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyFlags:
     """The flags that shape a study. None leaves the choice to the library."""
 
     scoring: str | None = None
@@ -42,7 +43,7 @@ class Source:
     file: Path
     dialect: Dialect
     roles: Roles
-    design: Design
+    options: StudyFlags
 
     @classmethod
     def from_flags(cls, file: Path, flags: Mapping[str, Any]) -> Self:
@@ -50,32 +51,33 @@ class Source:
             file,
             Dialect(**given(flags, Dialect)),
             Roles(**given(flags, Roles)),
-            Design(**given(flags, Design)),
+            StudyFlags(**given(flags, StudyFlags)),
         )
 
     @classmethod
-    def recall(cls, study: "fw.Study", path: Path) -> Self | None:
+    def recall(cls, study: Study, path: Path) -> Self | None:
         """None for a study that was made in Python."""
-        note = study.notes.get(_SOURCE_NOTE)
-        if note is None:
+        record = session_of(study).store.source.get(_RECORD_NAME)
+        if record is None:
             return None
         return cls(
-            path.resolve().parent / note["file"],
-            Dialect(**note["dialect"]),
-            Roles(**note["roles"]),
-            Design(**note["design"]),
+            path.resolve().parent / record.file,
+            Dialect(**record.dialect),
+            Roles(**record.roles),
+            StudyFlags(**record.options),
         )
 
-    def remember(self, study: "fw.Study", path: Path) -> None:
+    def remember(self, study: Study, path: Path) -> None:
         # Relative, so that a folder with both can move, and the study names no home folder.
         file = os.path.relpath(self.file.resolve(), path.resolve().parent)
-        study.notes[_SOURCE_NOTE] = asdict(self) | {"file": file}
+        flags = asdict(self.dialect), asdict(self.roles), asdict(self.options)
+        session_of(study).store.source[_RECORD_NAME] = SourceRecord(file, *flags)
 
-    def read(self, features: Sequence[str] | None = None) -> Dataset:
-        return read_dataset(self.file, self.dialect, self.roles, features)
+    def read(self) -> Dataset:
+        return read_dataset(self.file, self.dialect, self.roles)
 
-    def study(self, dataset: Dataset, path: Path | None, jobs: int) -> "fw.Study":
-        return fw.Study(
+    def study(self, dataset: Dataset, path: Path | None, jobs: int) -> Study:
+        return Study(
             dataset.values[dataset.features],
             dataset.target,
             groups=dataset.column("groups"),
@@ -83,23 +85,23 @@ class Source:
             sample_weight=dataset.column("weight"),
             path=path,
             n_jobs=jobs,
-            **_study_arguments(self.design, dataset),
+            **_study_arguments(self.options, dataset),
         )
 
 
-def _study_arguments(design: Design, dataset: Dataset) -> dict[str, Any]:
-    chosen = given(asdict(design), Design)
-    if design.holdout == 0:
+def _study_arguments(options: StudyFlags, dataset: Dataset) -> dict[str, Any]:
+    chosen = given(asdict(options), StudyFlags)
+    if options.holdout == 0:
         chosen["holdout"] = None
-    if design.positive is not None:
+    if options.positive is not None:
         labels = {str(label): label for label in dataset.target.unique().tolist()}
-        if design.positive not in labels:
-            raise unknown("--positive class", design.positive, sorted(labels))
-        chosen["positive"] = labels[design.positive]
+        if options.positive not in labels:
+            raise unknown("--positive class", options.positive, sorted(labels))
+        chosen["positive"] = labels[options.positive]
     return {_STUDY_ARGUMENTS.get(name, name): value for name, value in chosen.items()}
 
 
-def source_of(study: "fw.Study", path: Path, data: Path | None) -> Source:
+def source_of(study: Study, path: Path, data: Path | None) -> Source:
     source = Source.recall(study, path)
     if source is None:
         raise FoldwiseError(
@@ -111,9 +113,7 @@ def source_of(study: "fw.Study", path: Path, data: Path | None) -> Source:
     return replace(source, file=data or source.file)
 
 
-def check_study_output(
-    output: Path | None, study: "fw.Study", path: Path, *inputs: Path | None
-) -> None:
+def check_study_output(output: Path | None, study: Study, path: Path, *inputs: Path | None) -> None:
     """An output may replace neither the study nor its data file."""
     source = Source.recall(study, path)
     check_output(output, path, source.file if source else None, *inputs)

@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 import foldwise as fw
 from foldwise.data.errors import FoldwiseError, require
 from foldwise.data.rows import Array
-from foldwise.fitting.parameters import with_parameters
+from foldwise.fitting import with_parameters
 
 DEFAULT_SET = ("linear", "forest", "booster", "constant")
 _MOST_ONE_HOT = 50
@@ -73,14 +73,14 @@ class _Stock:
 
 _LINEAR = "sklearn.linear_model"
 _ENSEMBLE = "sklearn.ensemble"
-_PATIENT = {"max_iter": 1000}
+_MORE_ITERATIONS = {"max_iter": 1000}
 # The libraries' own defaults grow trees too deep for noisy rows, at three times the cost.
 _SMALL_TREES = {"min_samples_leaf": 5, "max_features": 0.33}
 STOCK = {
-    "linear": _Stock(_LINEAR, "Ridge", "LogisticRegression", _for_distances, _PATIENT),
-    "ridge": _Stock(_LINEAR, "Ridge", "LogisticRegression", _for_distances, _PATIENT),
+    "linear": _Stock(_LINEAR, "Ridge", "LogisticRegression", _for_distances, _MORE_ITERATIONS),
+    "ridge": _Stock(_LINEAR, "Ridge", "LogisticRegression", _for_distances, _MORE_ITERATIONS),
     "lasso": _Stock(_LINEAR, "Lasso", None, _for_distances),
-    "logistic": _Stock(_LINEAR, None, "LogisticRegression", _for_distances, _PATIENT),
+    "logistic": _Stock(_LINEAR, None, "LogisticRegression", _for_distances, _MORE_ITERATIONS),
     "knn": _Stock(
         "sklearn.neighbors", "KNeighborsRegressor", "KNeighborsClassifier", _for_distances
     ),

@@ -1,1 +1,1 @@
-"""The plain types that every other layer shares."""
+"""Rows, folds and predictions, the checks of the user's input, and errors."""

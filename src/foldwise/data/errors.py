@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import FrameType, ModuleType
 
+from foldwise.data.text import first_few
+
 _PACKAGE = str(Path(__file__).parents[1])
 _MOST_LISTED = 12
 
@@ -39,9 +41,7 @@ def notice(message: str) -> None:
 
 def listing(items: Iterable[object], most: int = _MOST_LISTED) -> str:
     """Quote the first few items, and count the rest."""
-    quoted = [repr(item) for item in items]
-    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
+    return first_few(map(repr, items), most)
 
 
 def unknown(kind: str, name: object, choices: Iterable[object], most: int = 60) -> FoldwiseError:

@@ -1,6 +1,7 @@
 """Sizes past which a call is refused, before it takes time or memory."""
 
 from foldwise.data.errors import FoldwiseError
+from foldwise.data.messages import message
 
 REPEATS = 1_000
 FOLDS = 20_000
@@ -20,8 +21,13 @@ def check_count(count: int, limit: int, what: str, remedy: str) -> None:
 def check_bytes(size: float, limit: int, remedy: str) -> None:
     if size > limit:
         raise FoldwiseError(
-            f"The predictions would take {size / 1e9:,.1f} GB, and the limit is "
-            f"{limit / 1e9:g} GB. {remedy}"
+            message(
+                "The predictions would take {size:,.1f} GB, and the limit is {limit:g} GB. "
+                "{remedy}",
+                size=size / 1e9,
+                limit=limit / 1e9,
+                remedy=remedy,
+            )
         )
 
 

@@ -1,26 +1,35 @@
 """Sentences whose remedies each front end words in its own way."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 PYTHON_TERMS = {
     "a_holdout": "Study(..., holdout=0.2)",
     "add": "study.add(name, model)",
+    "add_trimmed": "add fw.Trimmed(model, fraction={share})",
     "all_values": "values='all'",
     "as_classification": "task='classification'",
     "as_regression": "task='regression'",
     "best_value": "values='best'",
+    "convert_to_numbers": "Convert it, with pandas.to_numeric for example",
     "cv": "cv=",
     "fewer_folds": "a smaller cv",
+    "folds_asked": "cv",
     "fraction": "fraction=",
+    "get_probabilities": "Wrap it in CalibratedClassifierCV, or use scoring='accuracy'",
     "groups": "groups=",
+    "groups_column": "groups",
     "holdout": "holdout=",
     "ignore": "ignore=",
+    "jobs": "n_jobs",
     "keep": "study.keep",
+    "list_failures": "see .failed",
     "list_outliers": "study.outliers()",
+    "list_rows": "see .to_frame()",
     "margin": "margin=",
     "n_jobs": "n_jobs=",
     "no_holdout": "holdout=None",
+    "no_race": "with race=False",
     "path": "path=",
     "positive": "positive=",
     "random_state": "random_state=",
@@ -28,11 +37,13 @@ PYTHON_TERMS = {
     "repeats": "repeats=",
     "sample_weight": "sample_weight",
     "scoring": "scoring=",
+    "seed": "random_state",
     "task": "task=",
     "threshold": "threshold=",
     "time": "time=",
+    "time_column": "time",
     "use_scoring": "scoring={metric!r}",
-    "get_probabilities": "Wrap it in CalibratedClassifierCV, or use scoring='accuracy'",
+    "vary_seeds": "pass vary_seeds=True and add the models again",
 }
 """How Python spells each code. `cli/terms.py` has the command line's spelling of the same codes."""
 
@@ -52,6 +63,12 @@ def message(template: str, /, **fields: Any) -> Message:
     text = Message(_fill(template, fields, PYTHON_TERMS))
     text.template, text.fields = template, fields
     return text
+
+
+def joined(separator: str, texts: Iterable[str]) -> Message:
+    """Like `str.join`, but each part can still be reworded."""
+    fields = {f"part{place}": text for place, text in enumerate(texts)}
+    return message(separator.join(f"{{{name}}}" for name in fields), **fields)
 
 
 def reword(text: Any, terms: Mapping[str, str]) -> Any:

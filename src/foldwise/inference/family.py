@@ -1,17 +1,18 @@
-"""Verdicts that allow for every candidate tried."""
+"""Intervals that are adjusted for every candidate tried."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA, Estimate, estimate
-from foldwise.inference.joint import luck, pairs, tests_against, tests_among
+from foldwise.inference.joint import count_pairs, selection_bias, tests_against, tests_among
 
 
 class Family:
     """All the distinct candidates tried, and `unseen` more whose predictions are gone.
 
-    The comparisons are of everyone with the candidate `against`, or if that is None of all pairs.
+    A comparison with the candidate `against` is one of every other candidate with it. Any other
+    comparison is one of all pairs.
     """
 
     def __init__(
@@ -25,42 +26,36 @@ class Family:
         self._unseen, self._against = unseen, against
         self._tests_against: dict[int, float] = {}
 
-    def contrast(self, challenger: int, baseline: int) -> Estimate:
-        """An interval that holds together with all the others of the family."""
-        if self._against is not None and self._against in (challenger, baseline):
-            return self._estimate(challenger, baseline, self._tests_with(self._against))
-        return self._estimate(challenger, baseline, self._tests_of_pairs)
+    def adjust(self, difference: Evidence, is_against: bool) -> Estimate:
+        """An interval that holds together with all the others of its kind."""
+        if is_against and self._against is not None:
+            return self._estimate(difference, self._tests_with(self._against))
+        return self._estimate(difference, self._tests_of_pairs)
 
-    def contenders(self, among: Sequence[int]) -> list[int]:
-        """Those that cannot be ruled out as the best.
-
-        Only comparisons with the true best can wrongly rule it out, so the family is everyone
-        against one (Hsu 1984), for which the leader stands in.
-        """
-        if not len(among):
-            return []
-        leader = max(among, key=lambda each: self._evidence[each].score)
-        left = self._not_beaten_by(leader, among)
-        if self._against is not None and self._against in among:
-            left = self._not_beaten_by(self._against, left)
-        return left
+    def is_above_zero(self, difference: Evidence, is_against: bool) -> bool:
+        """Whether the adjusted interval is. Two simple bounds often spare the simulation."""
+        if difference.score <= 0 or self._estimate(difference, 1).low <= 0:
+            return False
+        most_tests = count_pairs(len(self._evidence) + self._unseen)
+        return (
+            self._estimate(difference, most_tests).low > 0
+            or self.adjust(difference, is_against).low > 0
+        )
 
     def expected_score(self, winner: int) -> float:
-        """The winner's score, less what being picked from its close rivals adds."""
-        best, scores = self._evidence[winner], [each.score for each in self._evidence]
-        behind = [i for i, score in enumerate(scores) if score <= best.score and i != winner]
+        """The winner's score, corrected for having been selected from its close rivals."""
+        best = self._evidence[winner]
+        behind = [i for i, e in enumerate(self._evidence) if e.score <= best.score and i != winner]
         if not behind:
             return best.score
         # Close to the runner-up: judged by a lucky winner, only other lucky ones would be close.
-        close = self._not_beaten_by(max(behind, key=scores.__getitem__), behind)
-        return best.score - luck(self._design, best, [self._evidence[i] for i in close])
+        second = max(behind, key=lambda place: self._evidence[place].score)
+        tests, runner_up = self._tests_with(second), self._evidence[second]
+        rivals = (self._evidence[place] for place in behind)
+        close = [each for each in rivals if self._estimate(each - runner_up, tests).high >= 0]
+        return best.score - selection_bias(self._design, best, close)
 
-    def _not_beaten_by(self, rival: int, among: Sequence[int]) -> list[int]:
-        tests = self._tests_with(rival)
-        return [each for each in among if self._estimate(each, rival, tests).high >= 0]
-
-    def _estimate(self, challenger: int, baseline: int, tests: float) -> Estimate:
-        difference = self._evidence[challenger] - self._evidence[baseline]
+    def _estimate(self, difference: Evidence, tests: float) -> Estimate:
         return estimate(self._design, difference, ALPHA, max(tests, 1))
 
     def _tests_with(self, reference: int) -> float:
@@ -73,5 +68,5 @@ class Family:
     @cached_property
     def _tests_of_pairs(self) -> float:
         count = len(self._evidence)
-        unseen = pairs(count + self._unseen) - pairs(count)
+        unseen = count_pairs(count + self._unseen) - count_pairs(count)
         return tests_among(self._design, self._evidence) + unseen

@@ -46,31 +46,35 @@ class _JointNoise:
 
 
 def tests_against(design: Design, others: Sequence[Evidence], reference: Evidence) -> float:
-    """How many separate tests it is worth to compare each of `others` with `reference`."""
+    """The effective number of tests in comparing each of `others` with `reference`."""
     if len(others) < 2:
         return len(others)
-    sample = _thin(others, _MOST_AGAINST_ONE)
+    sample = _sample(others, _MOST_AGAINST_ONE)
     largest = _JointNoise(design, sample, reference).largest_t(0)
-    return _worth(largest, len(sample)) * len(others) / len(sample)
+    return _effective_tests(largest, len(sample)) * len(others) / len(sample)
 
 
 def tests_among(design: Design, evidence: Sequence[Evidence]) -> float:
-    """How many separate tests it is worth to compare all pairs."""
+    """The effective number of tests in comparing all pairs."""
     if len(evidence) < 3:
-        return pairs(len(evidence))
-    sample = _thin(evidence, _MOST_IN_PAIRS)
+        return count_pairs(len(evidence))
+    sample = _sample(evidence, _MOST_IN_PAIRS)
     joint = _JointNoise(design, sample[1:], sample[0])
     largest = np.max([joint.largest_t(first) for first in range(len(sample) - 1)], axis=0)
-    return _worth(largest, pairs(len(sample))) * pairs(len(evidence)) / pairs(len(sample))
+    return (
+        _effective_tests(largest, count_pairs(len(sample)))
+        * count_pairs(len(evidence))
+        / count_pairs(len(sample))
+    )
 
 
-def luck(design: Design, winner: Evidence, rivals: Sequence[Evidence]) -> float:
-    """The part of the winner's lead over the mean of the field that noise accounts for.
+def selection_bias(design: Design, winner: Evidence, rivals: Sequence[Evidence]) -> float:
+    """The part of the winner's lead over the mean of all that noise accounts for.
 
-    That is the share of the field's spread that noise explains (James and Stein 1961), which
-    selection does not bias. It fades to nothing for a lead that no field of equals would produce.
+    That is the share of their spread that noise explains (James and Stein 1961), which
+    selection does not bias. It fades to nothing for a lead that equal candidates would not give.
     """
-    rivals = _thin(rivals, _MOST_AGAINST_ONE)
+    rivals = _sample(rivals, _MOST_AGAINST_ONE)
     leads = np.array([each.score - winner.score for each in [winner, *rivals]])
     leads -= leads.mean()
     noise = _JointNoise(design, rivals, winner).draws
@@ -83,19 +87,19 @@ def luck(design: Design, winner: Evidence, rivals: Sequence[Evidence]) -> float:
     return float(leads[0] * min(1, (spreads @ spreads) / (leads @ leads)) * min(1, chance / ALPHA))
 
 
-def _worth(largest: Array, count: int) -> float:
+def _effective_tests(largest: Array, count: int) -> float:
     """The number of tests at which Bonferroni's critical value is that of max-T (Westfall and
     Young 1993). For a sample of a family, scaling this up in proportion errs on the safe side."""
     critical = np.quantile(largest, 1 - ALPHA)
     return float(np.clip(ALPHA / (2 * ndtr(-critical)), 1, count))
 
 
-def pairs(count: int) -> int:
+def count_pairs(count: int) -> int:
     return count * (count - 1) // 2
 
 
-def _thin(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
-    """At most so many, spread evenly by score, in an order that does not depend on the given."""
+def _sample(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
+    """Up to `most` of them, spread evenly by score, whatever order they come in."""
     ranked = sorted(evidence, key=_rank)
     places = np.linspace(0, len(ranked) - 1, min(most, len(ranked)))
     return [ranked[round(place)] for place in places]

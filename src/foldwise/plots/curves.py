@@ -98,7 +98,7 @@ def two_curves(
     heading(ax, title)
 
 
-def two_points_a_row(
+def two_points_per_row(
     ax: Axes, parameter: Parameter, curves: Mapping[str, Array], *, title: str, x_name: str
 ) -> None:
     """`two_curves` for values that have no order."""

@@ -4,13 +4,10 @@ import io
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-
-from foldwise.data.errors import FoldwiseError
 
 # The browser draws the text, in any script. The salt makes the same plot the same file.
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "foldwise"}
@@ -33,13 +30,3 @@ def svg_of(draw: Callable[[Axes], object], width: float, height: float) -> bytes
         assert isinstance(ax.figure, Figure)
         ax.figure.savefig(file, format="svg", dpi=170, metadata={"Date": None})
     return file.getvalue()
-
-
-def write_file(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise FoldwiseError(
-            f"Cannot write {path}: {error.strerror}. Name a file in a folder that exists and that "
-            "you can write to."
-        ) from error

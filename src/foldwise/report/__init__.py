@@ -1,6 +1,5 @@
-"""One page from many results. It computes nothing; `study.reporting` gathers what it shows."""
+"""One page, built from each analysis's own section."""
 
-from foldwise.report.contents import Contents, Model
-from foldwise.report.page import render
+from foldwise.report.page import write_report
 
-__all__ = ["Contents", "Model", "render"]
+__all__ = ["write_report"]

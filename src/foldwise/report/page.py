@@ -1,26 +1,94 @@
-"""Fill the page's template with results and their plots."""
+"""Gather the sections, fill the template, and write the file."""
 
 import base64
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from contextlib import suppress
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from foldwise.analyses import compare, leaderboard, outliers
+from foldwise.analyses.holdout import looks
+from foldwise.analyses.numbers import percent
+from foldwise.analyses.overview import describe_models, describe_setup, versions_used
+from foldwise.analyses.section import Card, Section, Subject
+from foldwise.analyses.standings import numbers_for
+from foldwise.analyses.sweep import compute as sweeps
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.text import count
+from foldwise.data.writing import write_file
+from foldwise.engine.session import Session
+from foldwise.engine.verdicts import Verdicts
 from foldwise.plots.export import svg_of
-from foldwise.report import answer
-from foldwise.report.contents import Contents
-from foldwise.results import Leaderboard, Sweep
-from foldwise.results.drawing import height_of
-from foldwise.results.phrases import count, percent
-from foldwise.results.result import Result
-from foldwise.results.standing import numbers_for
+from foldwise.report.answer import Answer
+
+SECTIONS: tuple[Callable[[Subject], Section | None], ...] = (
+    leaderboard.report_section,
+    sweeps.report_section,
+    compare.report_section,
+    outliers.report_section,
+    looks.report_section,
+)
 
 # In inches. One width serves a phone and half of a wide page, with legible text on both.
 _WIDTH, _HEIGHT = 4.3, 3.2
 
 
-def render(contents: Contents) -> str:
+def write_report(session: Session, path: Path) -> Path:
+    own = session.store.path
+    with suppress(OSError):  # A path that is not there yet is not the study's.
+        if own is not None and path.samefile(own):
+            raise FoldwiseError(
+                f"{path} is the study's own file, which the report would overwrite. Give another "
+                "name, such as report.html."
+            )
+    write_file(path, _render(session).encode(errors="replace"))
+    return path
+
+
+def _render(session: Session) -> str:
+    board, own = leaderboard.leaderboard(session, _baseline(session)), session.store.path
+    challengers = [each.name for each in board.standings if each.name != board.baseline]
+    subject = Subject(session, board.baseline, challengers)
+    answer = Answer(
+        board,
+        lead=compare.compare(session, challengers[0], board.baseline) if challengers else None,
+        own_baseline=str(session.registry().baseline_name),
+        holdout_rows=int(session.setup.holdout.sum()),
+        looks=looks.looks_with_status(session),
+    )
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            title="foldwise report" + (f": {own.name}" if own else ""),
+            answer=answer,
+            numbers=numbers_for(board.standings),
+            sections=[section for make in SECTIONS if (section := make(subject))],
+            setup=describe_setup(session),
+            models=describe_models(session),
+            versions=versions_used(session),
+        )
+    )
+
+
+def _baseline(session: Session) -> str:
+    """The study's own or, if that has no score or is outdated, the first candidate that will do."""
+    registry = session.registry()
+    candidates = [registry.get(name) for name in [None, *registry.names]]
+    verdicts = Verdicts(session, registry, candidates)
+    problems = {e.label: registry.why_outdated(e) or verdicts.problem(e) for e in candidates}
+    for name, problem in problems.items():
+        if not problem:
+            return name
+    first = candidates[0].label
+    raise FoldwiseError(
+        f"No candidate has a score, so there is nothing to report: {first!r} {problems[first]} "
+        "Add a candidate, or the same ones again."
+    )
+
+
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("foldwise.report"),
         autoescape=True,
@@ -28,25 +96,11 @@ def render(contents: Contents) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(count=count, percent=percent)
-    environment.globals.update(picture=_picture, remarks_of=_remarks_of)
-    board = contents.leaderboard
-    return environment.get_template("page.html").render(
-        vars(contents),
-        headline=answer.headline(contents),
-        questions=answer.questions(contents),
-        numbers=numbers_for(board.standings),
-    )
+    environment.filters.update(count=count, percent=percent, picture=_picture)
+    return environment
 
 
-def _picture(plot: Callable[..., Any], result: object = None) -> str:
-    """A plot as an address that holds the image itself. The result sets its height."""
-    svg = svg_of(plot, _WIDTH, height_of(result) or _HEIGHT)
+def _picture(card: Card) -> str:
+    """The card's plot, as an address that holds the image itself."""
+    svg = svg_of(card.plot, _WIDTH, card.plot_height or _HEIGHT)
     return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-
-
-def _remarks_of(result: Result) -> list[str]:
-    """Less what the page shows in full elsewhere: failures, and the leaderboard's later rows."""
-    if isinstance(result, Leaderboard | Sweep):
-        result = replace(result, failed={})
-    return [remark for remark in result.remarks if ".to_frame()" not in remark]

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,26 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.data.errors import StoreError
+from foldwise.store.schema import APPLICATION_ID, FORMAT_VERSION
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = b"FOLD"
 _SECONDS_TO_WAIT_FOR_A_WRITER = 300
+_SECONDS_BETWEEN_INTERRUPTS = 0.1
+"""Python cannot see Ctrl-C while SQLite waits for a lock, so it waits in short steps."""
+
 _FILES_LOCK = threading.RLock()
 """Closing a file drops all of this process's POSIX locks on it (sqlite.org/howtocorrupt.html,
 section 2.2), so no header is read while another thread is in a transaction."""
-_SCHEMA = (
-    "CREATE TABLE record (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
-    """CREATE TABLE candidates (key TEXT PRIMARY KEY, label TEXT NOT NULL, model TEXT NOT NULL,
-        origin TEXT NOT NULL, digest TEXT, complete INTEGER NOT NULL, stopped INTEGER NOT NULL)""",
-    """CREATE TABLE predictions (key TEXT NOT NULL, fold INTEGER NOT NULL, layout TEXT NOT NULL,
-        data BLOB NOT NULL, PRIMARY KEY (key, fold))""",
-    """CREATE TABLE scores (digest TEXT NOT NULL, metric TEXT NOT NULL, scores BLOB NOT NULL,
-        influence BLOB, PRIMARY KEY (digest, metric))""",
-    """CREATE TABLE entries (position INTEGER PRIMARY KEY, shelf TEXT NOT NULL,
-        name TEXT NOT NULL, value TEXT NOT NULL, UNIQUE (shelf, name))""",
-    f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
+
 _DAMAGED = "is cut short or damaged. Restore it from a copy, or start a study at another path."
 _READ_ONLY = (
     "cannot be written: it or its folder is read-only. Copy it to a folder that you can write "
@@ -42,11 +33,11 @@ _EXPLANATIONS = {
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that its folder is not read-only.",
     sqlite3.SQLITE_BUSY: "is locked by another process. Try again when that one has finished.",
     sqlite3.SQLITE_FULL: (
-        "cannot grow: the disk is full. Every fold stored so far is safe; make room, and the "
+        "cannot grow: the disk is full. Every fold stored so far is safe. Make room, and the "
         "same call does the rest."
     ),
     sqlite3.SQLITE_IOERR: (
-        "met a disk error; the disk may be full. Every fold stored so far is safe; mend that, "
+        "met a disk error; the disk may be full. Every fold stored so far is safe. Fix that, "
         "and the same call does the rest."
     ),
 }
@@ -61,60 +52,133 @@ class Database:
 
     def __init__(self, path: Path | None, create: bool) -> None:
         self.path = path
+        self.refuses_writes = False
+        self._file = path and path.absolute()
         self._lock = threading.RLock() if path is None else _FILES_LOCK
+        self._status: os.stat_result | None = None
+        self._study_id: list[Any] = []
         if path is not None:
             with self._lock:
                 _check_file(path, create)
         with self._explained():
             self._connection = sqlite3.connect(
-                ":memory:" if path is None else path.absolute(),
-                timeout=_SECONDS_TO_WAIT_FOR_A_WRITER,
+                self._file or ":memory:",
+                timeout=_SECONDS_BETWEEN_INTERRUPTS,
                 isolation_level=None,
                 check_same_thread=False,
             )
-        weakref.finalize(self, self._connection.close)
-        self.run("PRAGMA trusted_schema = OFF")
-        with self.transaction(write=create):
-            if self.run("PRAGMA application_id") != [(0,)]:
-                self._check_length()
-            elif create:
-                for statement in _SCHEMA:
-                    self.run(statement)
-            else:
-                raise StoreError(f"{path} is empty: no study was stored in it. Check the path.")
+        self._close = weakref.finalize(self, self._connection.close)
+        self.read("PRAGMA trusted_schema = OFF")
+        self._check_length()
 
-    def run(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
+    def read(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self._lock, self._explained():
-            return self._connection.execute(statement, parameters).fetchall()
+            if not self._close.alive:
+                raise self._error("has been closed. Open it again.")
+            if not self._connection.in_transaction:
+                self._check_same_file()
+            return self._execute(statement, parameters)
+
+    def write(self, statement: str, parameters: Sequence[Any] = ()) -> None:
+        if self.refuses_writes:
+            raise self._error(_READ_ONLY)
+        self.read(statement, parameters)
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[None]:
         """All or nothing, with no other writer in between. An inner one joins the outer."""
         with self._lock:
-            if self._connection.in_transaction:
+            if self._close.alive and self._connection.in_transaction:
                 yield
                 return
             try:
-                self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+                self.read("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield
-                self.run("COMMIT")
+                self.read("COMMIT")
             finally:
-                self._connection.rollback()
+                if self._close.alive:
+                    self._connection.rollback()
+
+    def watch(self) -> None:
+        """From now on, refuse to go on if the path no longer holds this study."""
+        if self._file is not None:
+            with self._lock, self._explained():
+                self._status, self._study_id = self._file.stat(), self._read_study_id()
+
+    def close(self) -> None:
+        with self._lock:
+            self._close()
+
+    def _execute(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_WRITER
+        while True:
+            try:
+                return self._connection.execute(statement, parameters).fetchall()
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+
+    def _read_study_id(self) -> list[Any]:
+        return self._execute("SELECT value FROM records WHERE kind = 'settings' AND name = 'id'")
+
+    def _check_same_file(self) -> None:
+        if self._file is None or self._status is None:
+            return
+        try:
+            status = self._file.stat()
+        except OSError:
+            raise self._error(
+                "was moved or deleted while it was open. Put it back, or open it where it is now."
+            ) from None
+        is_same = os.path.samestat(status, self._status)
+        if is_same and (status.st_mtime_ns, status.st_ctime_ns, status.st_size) != (
+            self._status.st_mtime_ns,
+            self._status.st_ctime_ns,
+            self._status.st_size,
+        ):
+            is_same = self._holds_same_study()
+        if not is_same:
+            raise self._error("was overwritten or replaced while it was open. Open it again.")
+        self._status = status
+
+    def _holds_same_study(self) -> bool:
+        # SQLite would keep its cached pages if the new file had the same change counter.
+        self._execute("PRAGMA shrink_memory")
+        try:
+            return not self.refuses_writes and self._read_study_id() == self._study_id
+        except sqlite3.DatabaseError as error:
+            if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR):
+                raise
+            return False
 
     def _check_length(self) -> None:
         # SQLite notices whole pages that are missing, but not the tail of the last one.
-        [(pages,)], [(page_size,)] = self.run("PRAGMA page_count"), self.run("PRAGMA page_size")
-        if self.path is not None and self.path.stat().st_size < pages * page_size:
-            raise StoreError(f"The study {self.path} {_DAMAGED}")
+        with self.transaction(write=False):
+            [(pages,)], [(size,)] = self.read("PRAGMA page_count"), self.read("PRAGMA page_size")
+            if self._file is not None and self._file.stat().st_size < pages * size:
+                raise self._error(_DAMAGED)
+
+    def _error(self, explanation: str) -> StoreError:
+        return StoreError(f"The study {self.path or 'in memory'} {explanation}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            explanation = _EXPLANATIONS.get(primary_code, f"cannot be used: {error}.")
-            raise StoreError(f"The study {self.path or 'in memory'} {explanation}") from error
+            raise self._error(
+                _EXPLANATIONS.get(_code(error), f"cannot be used: {error}.")
+            ) from error
+
+
+def is_writable(path: Path) -> bool:
+    """The permission bits count too, since `os.access` lets root write anything."""
+    existing = [each for each in (path, path.parent) if each.exists()]
+    return all(os.access(each, os.W_OK) and each.stat().st_mode & 0o222 for each in existing)
+
+
+def _code(error: sqlite3.DatabaseError) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _check_file(path: Path, create: bool) -> None:
@@ -129,7 +193,7 @@ def _check_file(path: Path, create: bool) -> None:
             raise StoreError(f"The folder {path.parent} does not exist. Make it first.") from None
     except OSError as error:
         raise StoreError(f"{path} cannot be read: {error.strerror}. Name a study file.") from error
-    if create and not all(os.access(p, os.W_OK) for p in (path, path.parent) if p.exists()):
+    if create and not is_writable(path):
         raise StoreError(f"The study {path} {_READ_ONLY}")
 
 
@@ -140,7 +204,7 @@ def _check_header(path: Path, header: bytes) -> None:
     is_sqlite = b"SQLite format 3\0".startswith(header[:16])
     if is_sqlite and len(header) < 100:
         raise StoreError(f"The study {path} {_DAMAGED}")
-    if not is_sqlite or header[68:72] != _APPLICATION_ID:
+    if not is_sqlite or header[68:72] != APPLICATION_ID:
         kind = "another program's SQLite database" if is_sqlite else "some other kind of file"
         raise StoreError(f"{path} is not a foldwise study but {kind}. Choose another path.")
     version = int.from_bytes(header[60:64])

@@ -11,8 +11,8 @@ import pandas as pd
 
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Predictions
-from foldwise.data.record import Plan, Record
 from foldwise.data.rows import Array, Rows
+from foldwise.data.setup import Setup, SplitRequest
 
 _ROW_ARRAYS = ("target", "groups", "time", "weights")
 
@@ -58,27 +58,32 @@ def _parse_layout(layout: str) -> tuple[list[tuple[str, np.dtype[Any], int]], in
     return fields, sum(dtype.itemsize * max(width, 1) for _, dtype, width in fields)
 
 
-def encode_record(record: Record) -> dict[str, bytes]:
-    rows, folds = record.all_rows, record.folds
+def encode_setup(setup: Setup) -> dict[str, bytes]:
+    rows, folds = setup.all_rows, setup.folds
     arrays = {name: getattr(rows, name) for name in _ROW_ARRAYS}
-    arrays |= {"holdout": record.holdout, "tested": folds.tested, "bounds": folds.bounds}
+    arrays |= {"holdout": setup.holdout, "tested": folds.tested, "bounds": folds.bounds}
     arrays |= {f"train {fold}": train for fold, train in enumerate(folds.trains)}
     facts = {
         "classes": None if rows.classes is None else rows.classes.tolist(),
         "positive": rows.positive,
         "repeats": folds.repeats,
-        "seed": record.seed,
-        "plan": vars(record.plan),
+        "seed": setup.seed,
+        "plan": {
+            "holdout": setup.request.holdout,
+            "cv": setup.request.cv,
+            "source": setup.request.source,
+        },
+        "class_order": setup.class_order,
         "index": [
-            _encode_level(record.index.get_level_values(level), f"index {level}", arrays)
-            for level in range(record.index.nlevels)
+            _encode_level(setup.index.get_level_values(level), f"index {level}", arrays)
+            for level in range(setup.index.nlevels)
         ],
     }
     encoded = {name: to_npy(array) for name, array in arrays.items() if array is not None}
     return encoded | {"facts": json.dumps(facts, default=str).encode()}
 
 
-def decode_record(stored: dict[str, bytes]) -> Record:
+def decode_setup(stored: dict[str, bytes]) -> Setup:
     facts = json.loads(stored["facts"])
     arrays = {name: from_npy(data) for name, data in stored.items() if name != "facts"}
     classes = None if facts["classes"] is None else pd.Series(facts["classes"]).to_numpy()
@@ -92,7 +97,9 @@ def decode_record(stored: dict[str, bytes]) -> Record:
         for number, level in enumerate(facts["index"])
     ]
     index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
-    return Record(rows, index, holdout, folds, facts["seed"], Plan(**facts["plan"]))
+    request = SplitRequest(*(facts["plan"][name] for name in ("holdout", "cv", "source")))
+    order = tuple(facts.get("class_order") or ()) or None
+    return Setup(rows, index, holdout, folds, facts["seed"], request, order)
 
 
 def _encode_level(level: pd.Index, name: str, arrays: dict[str, Any]) -> dict[str, Any]:

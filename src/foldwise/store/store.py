@@ -1,134 +1,192 @@
-"""A study's record, candidates and predictions."""
+"""A study's setup, candidates, predictions and records."""
 
-import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from foldwise.data.errors import StoreError
 from foldwise.data.predictions import Predictions
-from foldwise.data.record import Record
 from foldwise.data.rows import Array
-from foldwise.store import encoding
-from foldwise.store.candidate import Candidate
-from foldwise.store.database import Database
-from foldwise.store.shelf import Shelf
+from foldwise.data.setup import Setup
+from foldwise.store import encoding, records, schema
+from foldwise.store.collection import Collection, to_json
+from foldwise.store.database import Database, is_writable
+from foldwise.store.migration import migrate
+from foldwise.store.records import Candidate, Origin
+
+_CANDIDATE_COLUMNS = "key, label, description, origin, recipe, inputs, repeats, digest, identity"
 
 
 class Store:
     """Everything a study keeps. It caches nothing, so other processes' work shows at once."""
 
     def __init__(self, path: Path | None, create: bool = True) -> None:
-        database = Database(path, create)
         self.path = path
-        self.transaction = database.transaction
-        self._run = database.run
-        self.settings = Shelf(database, "settings")
-        self.names = Shelf(database, "names")
-        self.failed_names = Shelf(database, "failed names")
-        self.columns = Shelf(database, "columns")
-        self.sweeps = Shelf(database, "sweeps")
-        self.looks = Shelf(database, "looks")
-        self.outside_scores = Shelf(database, "outside scores")
-        self.masks = Shelf(database, "masks")
-        self.predictability = Shelf(database, "predictability")
-        self.notes = Shelf(database, "notes")
+        database = self._database = Database(path, create)
+        self.transaction, self.close = database.transaction, database.close
+        self.settings = Collection[Any](database, "settings")
+        self.names = Collection[records.Name](database, "names", records.Name)
+        self.failed_names = Collection[str](database, "failed names")
+        self.inputs = Collection[dict[str, str | None]](database, "inputs")
+        self.sweeps = Collection[records.SweepRecord](database, "sweeps", records.SweepRecord)
+        self.looks = Collection[records.LookRecord](database, "looks", records.LookRecord)
+        self.outside_scores = Collection[float](database, "outside scores")
+        self.masks = Collection[list[str]](database, "masks")
+        self.predictability = Collection[records.PredictabilityRecord](
+            database, "predictability", records.PredictabilityRecord
+        )
+        self.source = Collection[records.SourceRecord](database, "source", records.SourceRecord)
+        self.specs = Collection[records.SpecRecord](database, "specs", records.SpecRecord)
+        self.notes = Collection[Any](database, "notes")
+        self._bring_up_to_date(create)
+        database.watch()
 
-    def read_record(self) -> Record | None:
-        stored = dict(self._run("SELECT name, value FROM record"))
+    def read_setup(self) -> Setup | None:
+        stored = dict(self._database.read("SELECT name, value FROM record"))
         try:
-            return encoding.decode_record(stored) if stored else None
+            return encoding.decode_setup(stored) if stored else None
         except (KeyError, TypeError, ValueError, EOFError) as error:
             raise StoreError(
                 f"The study {self.path} is damaged ({error}). Restore it from a copy."
             ) from error
 
-    def write_record(self, record: Record) -> None:
+    def write_setup(self, setup: Setup) -> None:
         with self.transaction():
-            for name, value in encoding.encode_record(record).items():
-                self._run("INSERT INTO record VALUES (?, ?)", (name, value))
+            for entry in encoding.encode_setup(setup).items():
+                self._database.write("INSERT OR REPLACE INTO record VALUES (?, ?)", entry)
+
+    # Candidates
 
     def candidates(self) -> dict[str, Candidate]:
-        rows = self._run("SELECT * FROM candidates ORDER BY rowid")
-        return {
-            key: Candidate(key, label, model, json.loads(origin), digest, bool(full), bool(stop))
-            for key, label, model, origin, digest, full, stop in rows
-        }
+        return {each.key: each for each in self._select("ORDER BY rowid")}
+
+    def candidate(self, key: str) -> Candidate:
+        return self._select("WHERE key = ?", key)[0]
+
+    def with_recipe(self, recipe: str) -> list[Candidate]:
+        """Newest first."""
+        return self._select("WHERE recipe = ? ORDER BY rowid DESC", recipe)
+
+    def with_digest(self, digest: str) -> list[Candidate]:
+        return self._select("WHERE digest = ?", digest)
+
+    def with_checksum(self, checksum: float, within: float) -> list[Candidate]:
+        return self._select("WHERE checksum BETWEEN ? AND ?", checksum - within, checksum + within)
 
     def register(self, candidates: Iterable[Candidate]) -> None:
-        """Note candidates that are about to get predictions; known ones stay as they are."""
+        """Note candidates that are about to get predictions. A known one only gets new `inputs`."""
         with self.transaction():
             for new in candidates:
-                self._run(
-                    "INSERT OR IGNORE INTO candidates VALUES (?, ?, ?, ?, NULL, 0, 0)",
-                    (new.key, new.label, new.model, json.dumps(new.origin)),
+                self._database.write(
+                    """INSERT INTO candidates (key, label, description, origin, recipe, inputs)
+                    VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE
+                    SET inputs = excluded.inputs WHERE inputs IS NOT excluded.inputs""",
+                    (
+                        new.key,
+                        new.label,
+                        new.description,
+                        to_json(new.origin),
+                        new.recipe,
+                        new.inputs,
+                    ),
                 )
 
+    def identify(self, key: str, identity: str, checksum: float | None) -> None:
+        """From here on the candidate counts as tried."""
+        statement = "UPDATE candidates SET identity = ?, checksum = ? WHERE key = ?"
+        self._database.write(statement, (identity, checksum, key))
+
+    def finish(self, key: str, repeats: int, digest: str) -> None:
+        statement = "UPDATE candidates SET repeats = ?, digest = ? WHERE key = ? AND repeats < ?"
+        self._database.write(statement, (repeats, digest, key, repeats))
+
+    # Predictions
+
     def stored_folds(self, key: str) -> set[int]:
-        return {fold for (fold,) in self._run("SELECT fold FROM predictions WHERE key = ?", (key,))}
+        query = "SELECT fold FROM predictions WHERE key = ?"
+        return {fold for (fold,) in self._database.read(query, (key,))}
 
     def put_fold(self, fold: int, predictions: Mapping[str, Predictions]) -> None:
         with self.transaction():
             for key, each in predictions.items():
-                self._run(
+                self._database.write(
                     "INSERT OR IGNORE INTO predictions VALUES (?, ?, ?, ?)",
                     (key, fold, *encoding.encode_predictions(each)),
                 )
 
-    def predictions(self, key: str, n_folds: int) -> Predictions:
-        """The candidate's predictions on the first `n_folds` folds, end to end."""
-        query = "SELECT layout, data FROM predictions WHERE key = ? AND fold < ? ORDER BY fold"
-        folds = self._run(query, (key, n_folds))
-        if len(folds) < n_folds:
+    def predictions(self, key: str, folds: range) -> Predictions:
+        """The candidate's predictions on those folds, end to end."""
+        found = self._database.read(
+            """SELECT layout, data FROM predictions WHERE key = ? AND fold >= ? AND fold < ?
+            ORDER BY fold""",
+            (key, folds.start, folds.stop),
+        )
+        if len(found) < len(folds):
             raise StoreError("Another process has just freed these predictions. Run this again.")
-        return encoding.decode_predictions(folds)
-
-    def finish(self, key: str, n_folds: int) -> None:
-        """Mark a candidate whose folds are all stored. From here on it counts as tried."""
-        with self.transaction():
-            digest = digest_of(*self.predictions(key, n_folds).responses.values())
-            self._run("UPDATE candidates SET digest = ?, complete = 1 WHERE key = ?", (digest, key))
-
-    def mark_stopped(self, keys: Iterable[str]) -> None:
-        with self.transaction():
-            for key in keys:
-                self._run("UPDATE candidates SET stopped = 1 WHERE key = ?", (key,))
+        return encoding.decode_predictions(found)
 
     def put_scores(self, digest: str, metric: str, scores: Array, influence: Array | None) -> None:
-        """Keep what the user's own scorer gave, for readers who do not have its code."""
+        """Keep what a custom scorer gave, for readers who do not have its code."""
         stored = None if influence is None else encoding.to_npy(influence)
-        self._run(
+        self._database.write(
             "INSERT OR REPLACE INTO scores VALUES (?, ?, ?, ?)",
             (digest, metric, encoding.to_npy(scores), stored),
         )
 
     def scores(self, digest: str, metric: str) -> tuple[Array, Array | None] | None:
         query = "SELECT scores, influence FROM scores WHERE digest = ? AND metric = ?"
-        for scores, influence in self._run(query, (digest, metric)):
+        for scores, influence in self._database.read(query, (digest, metric)):
             return encoding.from_npy(scores), influence and encoding.from_npy(influence)
         return None
 
-    def drop_predictions(self, keys: Iterable[str]) -> None:
+    def drop_predictions(self, keys: Iterable[str], kept_metrics: Sequence[str]) -> None:
+        """Scores go with their predictions, and so do those of scorers that are no longer used."""
         with self.transaction():
             for key in keys:
-                self._run("DELETE FROM predictions WHERE key = ?", (key,))
-                self._run("UPDATE candidates SET complete = 0 WHERE key = ?", (key,))
-            self._run(
-                """DELETE FROM scores WHERE metric != ?
-                OR digest NOT IN (SELECT digest FROM candidates WHERE complete)""",
-                (self.settings.get("scoring", {}).get("key"),),
+                self._database.write("DELETE FROM predictions WHERE key = ?", (key,))
+                self._database.write("UPDATE candidates SET repeats = 0 WHERE key = ?", (key,))
+            self._database.write(
+                """DELETE FROM scores
+                WHERE substr(digest, 1, 32) NOT IN (SELECT digest FROM candidates WHERE repeats)
+                OR metric NOT IN (SELECT value FROM json_each(?))""",
+                (json.dumps(kept_metrics),),
             )
 
     def shrink(self) -> None:
         """Give the space of dropped predictions back to the disk."""
-        self._run("VACUUM")
+        self._database.write("VACUUM")
 
+    def _select(self, clause: str, *parameters: Any) -> list[Candidate]:
+        rows = self._database.read(
+            f"SELECT {_CANDIDATE_COLUMNS} FROM candidates {clause}", parameters
+        )
+        return [
+            Candidate(key, label, description, Origin.from_json(json.loads(origin)), *rest)
+            for key, label, description, origin, *rest in rows
+        ]
 
-def digest_of(*arrays: Array) -> str:
-    """A hash of values. Stored studies hold these, so it is part of the format."""
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()[:32]
+    def _bring_up_to_date(self, create: bool) -> None:
+        """Create the tables or migrate them, in one transaction."""
+        database = self._database
+        [(version,)] = database.read("PRAGMA user_version")
+        if version == schema.FORMAT_VERSION:
+            return
+        if not version and not create:
+            raise StoreError(f"{self.path} is empty: no study was stored in it. Check the path.")
+        in_place = self.path is None or is_writable(self.path)
+        with self.transaction(write=in_place):
+            [(version,)] = database.read("PRAGMA user_version")  # Another process may be first.
+            if version == schema.FORMAT_VERSION:
+                return
+            if version:
+                migrate(database, in_place)
+            else:
+                for statement in (*schema.ARRAY_TABLES, *schema.record_tables()):
+                    database.write(statement)
+            self.settings["id"] = uuid.uuid4().hex
+            if in_place:
+                database.write(f"PRAGMA application_id = {int.from_bytes(schema.APPLICATION_ID)}")
+                database.write(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
+        database.refuses_writes = not in_place

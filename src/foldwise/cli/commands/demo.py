@@ -54,11 +54,11 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
     study.keep("tuned", sweep)
     save_plot(sweep, out / "sweep.png")
     sweep.animate(out / "trees.gif", frames=20)
-    yield "sweep", "How many trees? One fit a fold serves every count.", sweep
+    yield "sweep", "How many trees? One fit per fold serves every count.", sweep
 
     outliers = study.outliers("booster", threshold=1.5)
     save_plot(outliers, out / "outliers.png")
-    yield "outliers", "Which rows does the booster miss worst?", outliers
+    yield "outliers", "Which rows does the booster predict worst?", outliers
 
     assert sweep.best is not None
     study.add("trimmed", fw.Trimmed(GradientBoostingRegressor(**sweep.best), fraction=0.05, cv=3))
@@ -67,7 +67,7 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
 
     leaderboard = study.leaderboard()
     save_plot(leaderboard, out / "leaderboard.png")
-    yield "leaderboard", "Who leads, allowing for everything tried?", leaderboard
+    yield "leaderboard", "Which is best, adjusted for everything tried?", leaderboard
 
     look = study.holdout.look(leaderboard.winner)
     study.report(out / "report.html")

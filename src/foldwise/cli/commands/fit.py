@@ -1,6 +1,5 @@
 """The commands that fit models for a study, reading its data file again."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ from foldwise.cli import flags
 from foldwise.cli.console import Answer, command, say
 from foldwise.cli.gate import Gate
 from foldwise.cli.outputs import check_picture, save_plot
+from foldwise.cli.terms import FLAG_TERMS
 from foldwise.cli.values import assignments, parse_values
-from foldwise.cli.wording import full_name, result_text, without_prefix
 from foldwise.data.errors import FoldwiseError, unknown
 
 
@@ -40,19 +39,22 @@ def add(
       foldwise add houses.study deep=booster:max_depth=6 mine=models.py:candidate
       foldwise add houses.study no_age=forest --drop age
     """
+    from foldwise.cli.files.dataset import find_columns
+    from foldwise.cli.loading import LoadedStudy
     from foldwise.cli.source import source_of
     from foldwise.cli.specs import parse_specs
-    from foldwise.cli.verdicts import standings
-    from foldwise.cli.workbench import Workbench
+    from foldwise.cli.standings import standings
 
     models = parse_specs([*typed, *specs])
     if not models:
         raise FoldwiseError("Name a model to add, such as forest or deep=booster:max_depth=6.")
-    source = source_of(fw.Study.open(path), path, data)
-    roles = replace(source.roles, drop=(*source.roles.drop, *drop))
-    bench = Workbench.resume(replace(source, roles=roles), path, jobs)
-    failed = bench.add(models)
-    return standings(bench.study, [spec.name for spec in models], failed, Gate(None, None))
+    loaded = LoadedStudy.resume(source_of(fw.Study.open(path), path, data), path, jobs)
+    dropped = find_columns(drop, loaded.dataset.columns)
+    columns = [name for name in loaded.dataset.features if name not in dropped]
+    if not columns:
+        raise FoldwiseError("--drop leaves no column to predict from.")
+    failed = loaded.add(models, columns)
+    return standings(loaded.study, [spec.name for spec in models], failed, Gate(None, None))
 
 
 @command
@@ -94,20 +96,23 @@ def sweep(
       foldwise sweep houses.study booster max_iter=20..200 --keep tuned
       foldwise sweep houses.study linear alpha=0.01..1000:log11 --plot alpha.png
     """
+    from foldwise.cli.loading import reopen
+    from foldwise.cli.names import full_name, parameter_path, shortened
     from foldwise.cli.source import check_study_output
-    from foldwise.cli.workbench import has_spec, reopen
+    from foldwise.study import session_of
 
     values = {parameter: parse_values(text) for parameter, text in assignments(ranges).items()}
     study = fw.Study.open(path)
     name = full_name(study, name)
     check_study_output(plot, study, path, refit["data"])
     check_picture(plot)
-    if keep and has_spec(study, keep):
+    if keep and (named := session_of(study).store.names.get(keep)) and named.added:
         raise FoldwiseError(f"--keep {keep!r} would replace that model. Choose a new name.")
     if values:
-        bench = reopen(study, path, [name], **refit)
-        study, values = bench.study, bench.by_path(values)
-        result = study.sweep(name, scoring=scoring, ignore=ignore, race=race, **values)
+        loaded = reopen(study, path, [name], **refit)
+        study, (model, _) = loaded.study, loaded.recipes[0]
+        paths = {parameter_path(model, key, each[0]): each for key, each in values.items()}
+        result = study.sweep(name, paths, scoring=scoring, ignore=ignore, race=race)
     elif scoring or ignore is not None or race:
         raise FoldwiseError("--scoring, --ignore and --race need the sweep's PARAMETER=VALUES.")
     elif name in study.sweeps:
@@ -118,10 +123,11 @@ def sweep(
     if keep:
         study.keep(keep, result, values=keep_values)
         say(f"Kept as {keep!r}.")
+    result = shortened(study, result)
     if plot:
         save_plot(result, plot)
         say(f"Wrote {plot}.")
-    return Answer(result_text(result), without_prefix(result.to_dict()))
+    return Answer(result.to_text(FLAG_TERMS), result.to_dict())
 
 
 @command
@@ -130,15 +136,16 @@ def sweep(
 @flags.baseline
 @flags.refit
 def look(path: Path, name: str, baseline: str | None, **refit: Any) -> Answer:
-    """Score a candidate on the holdout. Each look is counted for good.
+    """Score a candidate on the holdout. Each look is counted permanently.
 
     \b
     Example:
       foldwise look houses.study tuned
     """
-    from foldwise.cli.workbench import reopen
+    from foldwise.cli.loading import reopen
+    from foldwise.cli.names import full_name
 
     stored = fw.Study.open(path)
     name, baseline = full_name(stored, name), baseline and full_name(stored, baseline)
     study = reopen(stored, path, [name, baseline or stored.baseline or name], **refit).study
-    return Answer.of(study.holdout.look(name, baseline))
+    return Answer.of(study, study.holdout.look(name, baseline))

@@ -9,11 +9,11 @@ import click
 import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command
-from foldwise.cli.wording import full_name
 from foldwise.data.errors import FoldwiseError
+from foldwise.data.writing import write_file
 
 if TYPE_CHECKING:
-    from foldwise.cli.workbench import Workbench
+    from foldwise.cli.loading import LoadedStudy
 
 
 @command
@@ -55,20 +55,22 @@ def predict(
     from foldwise.cli.files.dataset import read_new_rows
     from foldwise.cli.files.formats import Dialect
     from foldwise.cli.files.writing import to_csv
+    from foldwise.cli.loading import reopen
+    from foldwise.cli.names import full_name
     from foldwise.cli.source import check_study_output, given
     from foldwise.cli.specs import parse_specs
-    from foldwise.cli.workbench import reopen
 
     stored = fw.Study.open(path)
     check_study_output(out, stored, path, file, data, *(spec.file for spec in parse_specs(specs)))
     if proba and stored.classes is None:
         raise FoldwiseError("--proba is for classes, and this study predicts numbers.")
     name = full_name(stored, name)
-    bench = reopen(stored, path, [name], specs, data, jobs)
-    shared = replace(bench.source.dialect, sep=None, skip_rows=0, sheet=None)
+    loaded = reopen(stored, path, [name], specs, data, jobs)
+    shared = replace(loaded.source.dialect, sep=None, skip_rows=0, sheet=None)
     dialect = replace(shared, **given(settings, Dialect))
-    rows, table = read_new_rows(file, dialect, bench.dataset, ids)
-    for heading, values in _predictions(bench, name, rows, proba).items():
+    needed = list(dict.fromkeys(column for _, columns in loaded.recipes for column in columns))
+    rows, table = read_new_rows(file, dialect, replace(loaded.dataset, features=needed), ids)
+    for heading, values in _predictions(loaded, name, rows, proba).items():
         if heading in table:
             raise FoldwiseError(f"--id {heading!r} is also the name of the predictions.")
         table = table.assign(**{heading: values})
@@ -76,15 +78,17 @@ def predict(
     about = {"rows": len(table), "columns": list(table.columns)}
     if out is None:
         records = table.astype(object).where(table.notna(), None).to_dict("records")
-        return Answer(to_csv(table).removesuffix("\n"), about | {"predictions": records})
-    out.write_text(to_csv(table), encoding="utf-8", newline="")
+        return Answer(
+            to_csv(table).removesuffix("\n"), about | {"predictions": records}, is_csv=True
+        )
+    write_file(out, to_csv(table).encode())
     return Answer(f"Wrote {len(table):,} predictions to {out}.", about | {"file": str(out)})
 
 
-def _predictions(bench: "Workbench", name: str, rows: Any, proba: bool) -> dict[str, Any]:
+def _predictions(loaded: "LoadedStudy", name: str, rows: Any, proba: bool) -> dict[str, Any]:
     """The output's columns, by heading."""
-    target = bench.dataset.roles["target"]
-    model = bench.study.fit(name)
+    target = loaded.dataset.roles["target"]
+    model = loaded.study.fit(name)
     if proba and not hasattr(model, "predict_proba"):
         raise FoldwiseError(f"{name!r} gives no probabilities. Leave out --proba.")
     try:

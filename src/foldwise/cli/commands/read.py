@@ -8,7 +8,6 @@ import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command
 from foldwise.cli.gate import Gate
-from foldwise.cli.wording import full_name
 
 
 @command
@@ -35,11 +34,13 @@ def compare(
       foldwise compare houses.study forest linear
       foldwise compare houses.study forest --require not-worse --margin 0.01
     """
+    from foldwise.cli.names import full_name
+
     gate = Gate(require, margin)
     study = fw.Study.open(path)
     pair = full_name(study, challenger), baseline and full_name(study, baseline)
     comparison = study.compare(*pair, margin=margin, scoring=scoring, ignore=ignore)
-    return Answer.of(comparison, gate.unmet({challenger: comparison}))
+    return Answer.of(study, comparison, gate.unmet({challenger: comparison}))
 
 
 @command
@@ -61,16 +62,20 @@ def leaderboard(
     Example:
       foldwise leaderboard houses.study --scoring neg_mean_absolute_error
     """
+    from foldwise.cli.names import full_name
+
     study = fw.Study.open(path)
     baseline = baseline and full_name(study, baseline)
-    return Answer.of(study.leaderboard(baseline, margin=margin, scoring=scoring, ignore=ignore))
+    return Answer.of(
+        study, study.leaderboard(baseline, margin=margin, scoring=scoring, ignore=ignore)
+    )
 
 
 @command
 @flags.study
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--fraction", type=float, metavar="SHARE", help="Take this share of the rows.")
-@click.option("--threshold", type=float, help="Take the rows that are missed by more than this.")
+@click.option("--threshold", type=float, help="Take the rows whose residual or loss is above this.")
 @flags.data
 def outliers(
     path: Path,
@@ -79,7 +84,7 @@ def outliers(
     threshold: float | None,
     data: Path | None,
 ) -> Answer:
-    """List the rows that candidates miss worst.
+    """List the rows that candidates predict worst.
 
     With the study's data file at hand, it also says whether the features can tell those rows
     from the others.
@@ -88,11 +93,12 @@ def outliers(
     Example:
       foldwise outliers houses.study forest --fraction 0.02
     """
-    from foldwise.cli.workbench import with_data_if_there
+    from foldwise.cli.loading import with_data_if_there
+    from foldwise.cli.names import full_name
 
     study = with_data_if_there(path, data)
     names = tuple(full_name(study, name) for name in names)
-    return Answer.of(study.outliers(*names, fraction=fraction, threshold=threshold))
+    return Answer.of(study, study.outliers(*names, fraction=fraction, threshold=threshold))
 
 
 @command

@@ -7,7 +7,6 @@ import click
 import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command
-from foldwise.cli.wording import full_name
 
 
 @command
@@ -22,6 +21,8 @@ def remove(path: Path, name: str) -> Answer:
     Example:
       foldwise remove houses.study forest
     """
+    from foldwise.cli.names import full_name
+
     study = fw.Study.open(path)
     study.remove(full_name(study, name))
     return Answer(f"Removed {name}.", {"removed": name, "names": study.names})

@@ -48,12 +48,14 @@ def run(
       foldwise run houses.csv --target price --model ridge --model deep=booster:max_depth=6
       foldwise run houses.csv --target price --model m.py:old --model m.py:new --require better
     """
-    from foldwise.cli.describe import column_uses, describe, point_out_suspects
+    from foldwise.analyses.overview import describe_setup
+    from foldwise.cli.describe import column_uses, describe, notice_suspect_columns
+    from foldwise.cli.loading import LoadedStudy
     from foldwise.cli.source import Source
     from foldwise.cli.specs import parse_specs
+    from foldwise.cli.standings import standings
     from foldwise.cli.stock import DEFAULT_SET
-    from foldwise.cli.verdicts import standings
-    from foldwise.cli.workbench import Workbench
+    from foldwise.study import session_of
 
     gate = Gate(require, margin)
     if require and len(specs) < 2:
@@ -72,12 +74,12 @@ def run(
     source = Source.from_flags(file, settings)
     dataset = source.read()
     say(describe(dataset))
-    point_out_suspects(dataset)
+    notice_suspect_columns(dataset)
     study = source.study(dataset, path, jobs)
-    say("\n".join(str(study).splitlines()[:2]))  # The task and the folds.
+    say("\n  ".join(describe_setup(session_of(study))[:2]))  # The study prints any folds' times.
     if path:
         source.remember(study, path)
-    failed = Workbench(source, dataset, study).add(models)
+    failed = LoadedStudy(source, dataset, study).add(models, dataset.features)
 
     baseline, *challengers = (spec.name for spec in models)
     if baseline in failed:

@@ -1,0 +1,235 @@
+"""The result of one look at the holdout: its text, its table and its plot."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from foldwise.analyses.compare import Comparison, interval_fields
+from foldwise.analyses.numbers import Numbers, percent
+from foldwise.analyses.result import Result, fields_of, plain
+from foldwise.analyses.sweep.grid import Grid
+from foldwise.data.text import count
+from foldwise.store.records import LookRecord
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Curves:
+    """A sweep's differences from the baseline, by cross-validation and on the holdout."""
+
+    parameters: tuple[dict[str, str], ...]
+    is_ablation: bool
+    validation: tuple[float, ...]
+    holdout: tuple[float, ...]
+    """One for each trial; NaN for one that failed or was stopped."""
+
+    @property
+    def grid(self) -> Grid:
+        return Grid.of(self.parameters, self.is_ablation)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Look(Result):
+    """A candidate that was trained on the other rows and scored on the holdout."""
+
+    name: str
+    number: int
+    """Which look this was; 0 for one at the baseline alone, which is not counted."""
+    spent: int
+    """How many looks it counts as: for a sweep, one per value."""
+    metric: str
+    n_rows: int
+    score: float
+    interval: tuple[float, float]
+    """The 95% interval of the score itself."""
+    validation_score: float
+    comparison: Comparison | None = None
+    """Against the baseline on the holdout, at the confidence level of this look."""
+    validation_difference: float | None = None
+    validation_interval: tuple[float, float] | None = None
+    curves: Curves | None = None
+
+    @classmethod
+    def of(cls, record: LookRecord) -> Self:
+        return cls(
+            name=record.name,
+            number=record.number,
+            spent=record.spent,
+            metric=record.metric,
+            n_rows=record.n_rows,
+            score=record.score,
+            interval=record.interval,
+            validation_score=record.validation_score,
+            comparison=_comparison(record),
+            validation_difference=record.validation_difference,
+            validation_interval=record.validation_interval,
+            curves=_curves(record),
+        )
+
+    @property
+    def contradicts(self) -> bool:
+        """Whether the holdout's paired difference disagrees with cross-validation's."""
+        validation = self.validation_difference
+        if self.comparison is None or validation is None or self.validation_interval is None:
+            return False
+        (low, high), (cv_low, cv_high) = self.comparison.alone.interval, self.validation_interval
+        ours = self.comparison.difference
+        # How far each interval extends towards the other; the two errors are independent.
+        widths = (
+            (high - ours, validation - cv_low)
+            if ours < validation
+            else (ours - low, cv_high - validation)
+        )
+        allowed = math.hypot(*widths) if ours * validation < 0 else sum(widths)
+        return abs(ours - validation) > allowed
+
+    @property
+    def headline(self) -> str:
+        if self.comparison is None and self.spent:
+            return f"Look {self.number} at the holdout: {self.name}, a new baseline, alone"
+        if self.comparison is None:
+            return f"{self.name} on the holdout: the baseline alone, which does not count as a look"
+        return f"Look {self.number} at the holdout. {self.comparison.headline}"
+
+    @property
+    def remarks(self) -> list[str]:
+        write = Numbers(self.interval[1] - self.interval[0], self.score).score
+        own = (
+            f"{self.name} scores {write(self.score)} ({self.metric}) on {self.n_rows:,} rows "
+            f"(95% CI {write(self.interval[0])} to {write(self.interval[1])}). "
+            f"Cross-validation gave {write(self.validation_score)}."
+        )
+        if self.comparison is None:
+            return [own]
+        if not math.isfinite(self.comparison.detectable):
+            return [self.comparison.figures, f"There is {self.comparison.method}.", own]
+        remarks = [self.comparison.figures, self._adjustment(self.comparison), own]
+        return remarks + self._agreement(self.comparison)
+
+    @property
+    def plot_height(self) -> float | None:
+        from foldwise.analyses.sweep import plot
+        from foldwise.plots import forest
+
+        return plot.height_of(self.curves.grid) if self.curves else forest.forest_height(2)
+
+    def to_dict(self) -> dict[str, Any]:
+        curves = self.curves and self.to_frame().to_dict("records")
+        more = {"contradicts": self.contradicts, "curves": curves}
+        return fields_of(self, "curves") | plain(more)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Cross-validation beside the holdout: one row, or for a sweep one row per value."""
+        if self.curves is None or self.comparison is None or self.validation_difference is None:
+            scores = {"validation_score": self.validation_score, "holdout_score": self.score}
+            return pd.DataFrame(scores, index=pd.Index([self.name], name="name"))
+        frame = pd.DataFrame(list(self.curves.grid.settings))
+        frame["validation_difference"] = self.curves.validation
+        frame["holdout_difference"] = self.curves.holdout
+        validation_baseline = self.validation_score - self.validation_difference
+        frame["validation_score"] = frame["validation_difference"] + validation_baseline
+        frame["holdout_score"] = frame["holdout_difference"] + self.comparison.baseline_score
+        return frame
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw cross-validation beside the holdout: two intervals, or a sweep's two curves."""
+        from foldwise.plots import canvas, text
+
+        ax, held = canvas.axes_for(ax, self.plot_height), self.comparison
+        value_name = text.gain_label(self.metric, held.baseline) if held else self.metric
+        if self.curves:
+            self._plot_curves(ax, self.curves, value_name)
+        else:
+            self._plot_intervals(ax, value_name)
+        return ax
+
+    def _plot_intervals(self, ax: "Axes", x_name: str) -> None:
+        from foldwise.plots import estimates, forest
+
+        if (held := self.comparison) is None or self.validation_interval is None:
+            names = ["cross-validation", "holdout (95%)"]
+            rows: Any = [(self.validation_score, np.nan, np.nan), (self.score, *self.interval)]
+        else:
+            names = ["cross-validation (95%)", f"holdout ({percent(held.level)})"]
+            validation = (self.validation_difference, *self.validation_interval)
+            rows = [validation, (held.difference, *held.interval)]
+        forest.forest(
+            ax,
+            names,
+            estimates.Estimates.of(*np.transpose(rows)),
+            [forest.VALIDATION, forest.HOLDOUT],
+            title=self.headline,
+            x_name=x_name,
+            from_zero=held is not None,
+        )
+
+    def _plot_curves(self, ax: "Axes", both: Curves, value_name: str) -> None:
+        from foldwise.analyses.sweep import plot
+        from foldwise.plots import curves, grids
+
+        grid = both.grid
+        parameters = plot.parameters_of(grid)
+        values = {
+            "cross-validation": grid.arrange(both.validation),
+            "holdout": grid.arrange(both.holdout),
+        }
+        if len(parameters) == 2:
+            grids.two_heat_maps(ax, parameters, values, value_name)
+        elif grid.is_list_of_choices:
+            curves.two_points_per_row(
+                ax, parameters[0], values, title=self.headline, x_name=value_name
+            )
+        else:
+            curves.two_curves(ax, parameters[0], values, title=self.headline, y_name=value_name)
+
+    def _adjustment(self, comparison: Comparison) -> str:
+        text = "Each look gets a wider interval, so that a false 'better' stays under 5% overall."
+        if self.spent > 1:
+            text += f" The sweep's values count as {count(self.spent, 'look')}."
+        if comparison.alone.verdict != comparison.verdict:
+            text += f" A plain 95% interval would say: {comparison.alone.verdict}."
+        return text
+
+    def _agreement(self, comparison: Comparison) -> list[str]:
+        assert self.validation_difference is not None
+        validation = comparison.numbers.signed(self.validation_difference)
+        if self.contradicts:
+            return [
+                f"This contradicts cross-validation, where the difference was {validation}. "
+                "Suspect overfitting to the folds, a leak, or rows that change over time."
+            ]
+        if comparison.difference * self.validation_difference < 0:
+            return [f"Cross-validation had the other sign ({validation}), which noise explains."]
+        return []
+
+
+def _comparison(record: LookRecord) -> Comparison | None:
+    if record.adjusted is None or record.unadjusted is None or record.baseline_score is None:
+        return None
+    alone = Comparison(
+        **interval_fields(record.unadjusted),
+        challenger=record.name,
+        baseline=record.baseline_name,
+        metric=record.metric,
+        positive_class=record.positive_class,
+        challenger_score=record.score,
+        baseline_score=record.baseline_score,
+        n_rows=record.n_rows,
+    )
+    return replace(alone, **interval_fields(record.adjusted), level=record.level, _alone=alone)
+
+
+def _curves(record: LookRecord) -> Curves | None:
+    if not record.curve:
+        return None
+    return Curves(
+        tuple(point.parameters for point in record.curve),
+        record.is_ablation,
+        tuple(point.validation for point in record.curve),
+        tuple(point.holdout for point in record.curve),
+    )

@@ -1,0 +1,178 @@
+"""Fit candidates on the other rows, and score them on the holdout."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from foldwise.data.agreement import same_predictions
+from foldwise.data.errors import FitError, FoldwiseError
+from foldwise.data.predictions import Failure, Predictions, average
+from foldwise.engine.evaluator import Evaluator, with_implied_time
+from foldwise.engine.recipes import Members
+from foldwise.engine.session import Session
+from foldwise.inference import Estimate, contrast
+from foldwise.inference.holdout import Observed, holdout_difference, holdout_score_interval
+from foldwise.metrics import resolve_metric
+from foldwise.store.records import Candidate, CurvePoint, Difference, LookRecord, SweepRecord
+
+_ALPHA_OF_ALL_LOOKS = 0.05
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a look asks."""
+
+    candidate: Candidate
+    baseline: Candidate
+    sweep: SweepRecord | None = None
+    trials: Sequence[Candidate | None] = ()
+    """For a sweep, its candidates; None for each trial that has no score."""
+
+    @property
+    def swept(self) -> list[Candidate]:
+        return list(filter(None, self.trials))
+
+
+class HoldoutScores:
+    """The answer to one question. Making it does the fits."""
+
+    def __init__(
+        self, session: Session, question: Question, members: Mapping[str, Members]
+    ) -> None:
+        setup, scoring = session.setup, session.scoring
+        _check_holdout(session)
+        self._question, self._metric, fold = question, scoring.metric, setup.holdout_fold()
+        self._positive = setup.all_rows.positive if self._metric.uses_positive else None
+        repeats = scoring.repeats_of(question.candidate, question.baseline, *question.swept)
+        self._validation = scoring.view(repeats=repeats)
+        rows = with_implied_time(setup.all_rows, setup.folds)
+        self._holdout = Evaluator(
+            self._metric, rows, fold, table=session.runner.X, fitted_once=True
+        )
+        recipes = {key: recipe for each in members.values() for key, (recipe, _) in each.items()}
+        fitted = session.runner.predict_holdout(recipes, fold)
+        for candidate in (question.candidate, question.baseline):
+            _check_fitted(candidate, [fitted[key] for key in members[candidate.key]])
+        classify = setup.rows.classes is not None
+        self._predictions = {key: _combine(each, fitted, classify) for key, each in members.items()}
+
+    def score(self, candidate: Candidate | None) -> float:
+        predictions = self._predictions[candidate.key] if candidate else None
+        return math.nan if predictions is None else float(self._holdout.scores(predictions)[0])
+
+    def alone(self, recipes: str) -> LookRecord:
+        """The candidate's own score, as a look that is not counted."""
+        candidate, baseline = self._question.candidate, self._question.baseline
+        held, validated = self._observe(candidate)
+        low, high = holdout_score_interval(held, validated)
+        perfect = self._metric.perfect
+        return LookRecord(
+            candidate_key=candidate.key,
+            baseline_key=baseline.key,
+            metric_key=self._validation.key,
+            recipes=recipes,
+            name=candidate.label,
+            baseline_name=baseline.label,
+            number=0,
+            spent=0,
+            metric=self._metric.name,
+            positive_class=self._positive,
+            n_rows=len(self._holdout.folds.tested),
+            score=held.evidence.score,
+            interval=(low, high if perfect is None else min(high, perfect)),
+            validation_score=validated.evidence.score,
+        )
+
+    def paired(self, recipes: str, number: int) -> LookRecord:
+        """Look k is tested at the level 0.05 / (k (k + 1)), which sums to 0.05 over all looks."""
+        candidate, baseline = self._question.candidate, self._question.baseline
+        alpha = _ALPHA_OF_ALL_LOOKS / (number * (number + 1))
+        theirs = self._observe(baseline)
+        ours = theirs if self._predict_the_same(candidate, baseline) else self._observe(candidate)
+        held, validated = (
+            Observed(a.design, a.evidence - b.evidence) for a, b in zip(ours, theirs, strict=True)
+        )
+        validation = contrast(validated.design, ours[1].evidence, theirs[1].evidence)
+        look = replace(
+            self.alone(recipes),
+            number=number,
+            spent=1,
+            baseline_score=theirs[0].evidence.score,
+            level=1 - alpha,
+            adjusted=_difference(holdout_difference(held, validated, alpha)),
+            unadjusted=_difference(holdout_difference(held, validated)),
+            validation_difference=validation.difference,
+            validation_interval=(validation.low, validation.high),
+        )
+        return (
+            look if self._question.sweep is None else self._with_curve(look, self._question.sweep)
+        )
+
+    def _with_curve(self, look: LookRecord, sweep: SweepRecord) -> LookRecord:
+        question = self._question
+
+        def validation(candidate: Candidate | None) -> float:
+            return self._validation.evidence(candidate).score if candidate else math.nan
+
+        origin = validation(question.baseline), self.score(question.baseline)
+        curve = [
+            CurvePoint(trial.parameters, validation(each) - origin[0], self.score(each) - origin[1])
+            for trial, each in zip(sweep.trials, question.trials, strict=True)
+        ]
+        keys = [each.key for each in question.swept]
+        return replace(
+            look, curve=curve, trial_keys=keys, spent=len(keys), is_ablation=sweep.is_ablation
+        )
+
+    def _observe(self, candidate: Candidate) -> tuple[Observed, Observed]:
+        """On the holdout, and in cross-validation."""
+        predictions = self._predictions[candidate.key]
+        assert predictions is not None
+        return (
+            Observed(self._holdout.design, self._holdout.evidence(predictions)),
+            Observed(self._validation.design, self._validation.evidence(candidate)),
+        )
+
+    def _predict_the_same(self, a: Candidate, b: Candidate) -> bool:
+        """Two different models may agree on a small holdout by chance, so the folds count too."""
+        ours, theirs = self._predictions[a.key], self._predictions[b.key]
+        assert ours is not None
+        assert theirs is not None
+        return a.identity == b.identity and same_predictions(ours, theirs)
+
+
+def _check_holdout(session: Session) -> None:
+    setup, metric = session.setup, session.scoring.metric
+    is_forward = setup.rows.time is None and len(setup.folds) > 1 and setup.folds.runs_forward
+    was_drawn = setup.request.holdout is not None and setup.rows.groups is None
+    if is_forward and was_drawn and not setup.holdout_is_last:
+        raise FoldwiseError(
+            "The folds of this study run forward, but foldwise 0.1.0 drew its holdout from random "
+            "rows, so a look would leak. Start a new study, whose holdout is the latest rows."
+        )
+    if metric.is_named:
+        resolve_metric(metric.name, setup.all_rows)  # The holdout may have a further class.
+
+
+def _check_fitted(candidate: Candidate, results: Sequence[Predictions | Failure]) -> None:
+    for result in results:
+        if isinstance(result, Failure):
+            raise FitError(
+                f"{candidate.label!r} failed on the holdout, so no look was counted: "
+                f"{result.message}"
+            )
+
+
+def _combine(
+    members: Members, fitted: Mapping[str, Predictions | Failure], classify: bool
+) -> Predictions | None:
+    parts = [each for key in members if isinstance(each := fitted[key], Predictions)]
+    if len(parts) < len(members):
+        return None
+    weights = (weight for _, weight in members.values())
+    return parts[0] if len(parts) == 1 else average(parts, weights, classify)
+
+
+def _difference(estimate: Estimate) -> Difference:
+    e = estimate
+    return Difference(e.difference, e.low, e.high, e.p_value, e.method, e.detectable)

@@ -1,0 +1,316 @@
+"""All candidates side by side."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.analyses.result import Result, fields_of
+from foldwise.analyses.section import Card, Section, Subject
+from foldwise.analyses.standings import (
+    Standing,
+    differences_of,
+    masking_remark,
+    numbers_for,
+    standing_of,
+    standings_frame,
+    standings_text,
+)
+from foldwise.analyses.sweep.compute import representative_of
+from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.messages import message
+from foldwise.data.text import count, first_few
+from foldwise.engine.masks import Ignore
+from foldwise.engine.registry import Registry
+from foldwise.engine.session import Session
+from foldwise.engine.verdicts import Verdicts
+from foldwise.store.records import Candidate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_PRINTED = 20
+_SUSPICIOUS_SCORE = 0.9995
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Leaderboard(Result):
+    """The candidates from best to worst, each against the baseline. A sweep is one row."""
+
+    baseline: str
+    metric: str
+    positive_class: Any
+    margin: float | None
+    standings: tuple[Standing, ...]
+    contenders: list[str]
+    """Those that cannot be ruled out as the best."""
+    expected_score: float
+    """The winner's score, corrected for selection bias."""
+    tried: int
+    failed: Mapping[str, str]
+    """Why each candidate that has no score has none. These do not rank."""
+    outdated: Mapping[str, str] = field(default_factory=dict)
+    """What has changed for each that was fitted on other data. These do not rank either."""
+    outside_scores: Mapping[str, float]
+    """What `holdout.record` noted."""
+    is_suspect: bool
+    """Whether the winner scores so well that a column may leak the target."""
+    ignored: int = 0
+    all_rows: tuple[Standing, ...] | None = None
+    """Under `ignore=`, the same candidates in the same order, with no row left out."""
+    method_notes: tuple[str, ...] = ()
+
+    @property
+    def winner(self) -> str:
+        """The candidate with the highest score, whether or not its lead is certain."""
+        return self.standings[0].name
+
+    @property
+    def not_ranked(self) -> dict[str, str]:
+        return {**self.failed, **self.outdated}
+
+    @property
+    def headline(self) -> str:
+        if len(self.standings) == 1:
+            return f"{self.winner} is the only candidate with a score"
+        if len(self.contenders) == 1:
+            return f"{self.winner} is the best of {len(self.standings):,}"
+        rivals = [name for name in self.contenders if name != self.winner]
+        quoted = (repr(name) if "," in name else name for name in rivals)
+        return f"{self.winner} scores highest, but {first_few(quoted, 3)} could be as good"
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """The top of `table`, and the baseline."""
+        table = self.table
+        return table[(table.index < _MOST_PRINTED) | (table["candidate"] == self.baseline)]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Every row, as text."""
+        table = standings_text(self.standings, self.all_rows, self.metric)
+        names = [each.name for each in self.standings]
+        table.iloc[names.index(self.baseline), 1:] = ""
+        table.loc[names.index(self.baseline), "verdict"] = "baseline"
+        table.insert(0, "candidate", names)
+        if self.outside_scores:
+            outside = {name: f"{score:.6g}" for name, score in self.outside_scores.items()}
+            table["outside"] = [outside.get(name, "") for name in names]
+        return table
+
+    @property
+    def remarks(self) -> list[str]:
+        more = [message("There are {n:,} rows in all; {list_rows}.", n=len(self.standings))]
+        not_ranked = [
+            message("Not ranked: {name} {why}", name=name, why=why)
+            for name, why in self.not_ranked.items()
+        ]
+        return [*more * (len(self.standings) > _MOST_PRINTED + 1), *self.findings, *not_ranked]
+
+    @property
+    def findings(self) -> list[str]:
+        """The remarks on the rows that rank."""
+        remarks = list(self.method_notes)
+        if self.positive_class is not None:
+            remarks.append(f"The positive class is {self.positive_class!r}.")
+        if self.is_suspect:
+            remarks.append(
+                "A score this close to perfect often means that a column leaks the target."
+            )
+        if self.tried > 1:
+            remarks.append(f"The intervals are adjusted for {count(self.tried, 'candidate')}.")
+        write = numbers_for(self.standings).score
+        if (expected := write(self.expected_score)) not in ("", write(self.standings[0].score)):
+            remarks.append(f"Corrected for selection bias, {self.winner} scores {expected}.")
+        if self.all_rows is not None:
+            remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))
+        return remarks
+
+    @property
+    def plot_height(self) -> float:
+        from foldwise.plots import forest
+
+        return forest.forest_height(len(self.standings))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"winner": self.winner} | fields_of(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per candidate, best first, indexed by name."""
+        frame = standings_frame(self.standings, self.all_rows).set_index("name")
+        frame["contender"] = frame.index.isin(self.contenders)
+        if self.outside_scores:
+            frame["outside_score"] = pd.Series(self.outside_scores)
+        return frame
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each candidate's difference from the baseline with its interval: a forest plot."""
+        from foldwise.plots import canvas, estimates, forest, text
+
+        names, contenders = [each.name for each in self.standings], set(self.contenders)
+        marks = [forest.CONTENDER if name in contenders else forest.RULED_OUT for name in names]
+        marks[names.index(self.baseline)] = (
+            forest.CONTENDING_BASELINE if self.baseline in contenders else forest.BASELINE
+        )
+        ax = canvas.axes_for(ax, self.plot_height)
+        forest.forest(
+            ax,
+            names,
+            estimates.Estimates.of(*differences_of(self.standings)),
+            marks,
+            title="Leaderboard, with 95% intervals",
+            x_name=text.gain_label(self.metric, self.baseline),
+            margin=self.margin,
+        )
+        return ax
+
+    def plot_outside(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the scores noted with `holdout.record` against the cross-validated ones."""
+        from foldwise.plots import canvas, points
+
+        if not self.outside_scores:
+            raise FoldwiseError("No outside score yet. Note one with holdout.record(name, score).")
+        noted = [each for each in self.standings if each.name in self.outside_scores]
+        ax = canvas.axes_for(ax)
+        points.named_scatter(
+            ax,
+            np.array([each.score for each in noted]),
+            np.array([self.outside_scores[each.name] for each in noted]),
+            [each.name for each in noted],
+            title="Outside scores against cross-validation",
+            x_name=f"cross-validated {self.metric}",
+            y_name="outside score",
+        )
+        return ax
+
+
+def leaderboard(
+    session: Session,
+    baseline_name: str | None = None,
+    margin: float | None = None,
+    scoring: Any = None,
+    ignore: Ignore = None,
+) -> Leaderboard:
+    registry = session.registry()
+    baseline, notes = _baseline(registry, baseline_name)
+    outdated = _outdated(registry)
+    named = [registry.get(name) for name in dict.fromkeys([baseline.label, *registry.names])]
+    named = [each for each in named if each.label not in outdated]
+    sweeps = [label for label in registry.sweeps if label not in outdated]
+    trials = [
+        each for label in sweeps for each in registry.trials_of(registry.sweeps[label]) if each
+    ]
+    verdicts = Verdicts(session, registry, [*named, *trials], scoring, ignore)
+    verdicts.score(baseline)  # Raises the reason if the baseline has no score.
+    ranked, failed = _rank(verdicts, named, sweeps, as_asked=scoring is None and ignore is None)
+    outside, whole = _outside_scores(session, registry), verdicts.on_all_rows
+    is_fair = not verdicts.favoured(*ranked)
+
+    def standings(of: Verdicts) -> tuple[Standing, ...]:
+        return tuple(standing_of(of, each, baseline, margin) for each in ranked)
+
+    return Leaderboard(
+        baseline=baseline.label,
+        metric=verdicts.view.metric.name,
+        positive_class=verdicts.positive_class,
+        margin=margin,
+        standings=standings(verdicts),
+        contenders=[each.label for each in (verdicts.contenders(ranked) if is_fair else ranked)],
+        expected_score=verdicts.expected_score(ranked[0]) if is_fair else math.nan,
+        tried=verdicts.tried,
+        failed=failed,
+        outdated=outdated,
+        outside_scores={e.label: outside[e.identity] for e in ranked if e.identity in outside},
+        is_suspect=verdicts.view.metric.perfect == 1
+        and verdicts.score(ranked[0]) > _SUSPICIOUS_SCORE,
+        ignored=verdicts.ignored,
+        all_rows=standings(whole) if whole else None,
+        method_notes=(*notes, *verdicts.method_notes),
+    )
+
+
+def report_section(subject: Subject) -> Section:
+    board, cards = leaderboard(subject.session, subject.baseline), []
+    if subject.challengers:
+        how_to_read = (
+            "Each point is a candidate's gain over the baseline, and its line is the 95% "
+            "interval. Where a line crosses zero, the data cannot tell that candidate from the "
+            "baseline. An arrow marks one that is off the scale.",
+            "A candidate is ruled out when another is shown to be better. Two lines can overlap "
+            "even so, since both are measured on the same rows.",
+        )
+        card = Card(
+            title="Which could be the best",
+            plot=board.plot,
+            plot_description="Each candidate's gain over the baseline, with its interval",
+            plot_height=board.plot_height,
+            paragraphs=[*how_to_read, *board.findings],
+        )
+        cards.append(card)
+    if board.outside_scores:
+        card = Card(
+            title="Outside scores",
+            plot=board.plot_outside,
+            plot_description="Outside scores against cross-validated scores",
+            paragraphs=[
+                "These were noted from elsewhere, such as a public leaderboard. They take no part "
+                "in any verdict."
+            ],
+        )
+        cards.append(card)
+    return Section(
+        anchor="leaderboard",
+        menu="Leaderboard",
+        title="Leaderboard",
+        introduction="Every candidate against the baseline, best first. All were scored on the "
+        "same folds.",
+        table=board.table,
+        cards=cards,
+        left_out=board.not_ranked,
+        left_out_title="Not ranked",
+    )
+
+
+def _baseline(registry: Registry, name: str | None) -> tuple[Candidate, list[str]]:
+    """The first candidate that is up to date stands in for an outdated baseline, with a note."""
+    baseline = registry.get(name)
+    if name is not None or not registry.why_outdated(baseline):
+        registry.check_up_to_date(baseline)
+        return baseline, []
+    for other in map(registry.get, registry.names):
+        if not registry.why_outdated(other):
+            return other, [f"The baseline is outdated, so {other.label} stands in for it."]
+    raise FoldwiseError(
+        f"Every candidate is outdated, since the data have changed: {listing(registry.names)}. "
+        "Add them again."
+    )
+
+
+def _outdated(registry: Registry) -> dict[str, str]:
+    fitted = {label: registry.base_of(sweep) for label, sweep in registry.sweeps.items()}
+    fitted |= {name: registry.get(name) for name in registry.names}
+    return {name: why for name, each in fitted.items() if (why := registry.why_outdated(each))}
+
+
+def _rank(
+    verdicts: Verdicts, named: Sequence[Candidate], sweeps: Sequence[str], as_asked: bool
+) -> tuple[list[Candidate], dict[str, str]]:
+    """The rows from best to worst, and why the others have no score."""
+    failed = dict(verdicts.registry.failed)
+    failed |= {each.label: why for each in named if (why := verdicts.problem(each))}
+    rows = {each.label: each for each in named if not verdicts.problem(each)}
+    for label in sweeps:
+        if best := representative_of(verdicts, verdicts.registry.sweeps[label], as_asked):
+            rows.setdefault(best.label, best)
+        else:
+            failed[label] = "has had its predictions freed, or cannot be scored this way."
+    return sorted(rows.values(), key=lambda each: -verdicts.score(each)), failed
+
+
+def _outside_scores(session: Session, registry: Registry) -> dict[str | None, float]:
+    """By identity, so that a score stays with a candidate that has been given a new key."""
+    noted = session.store.outside_scores.read_all()
+    return {registry.candidates[key].identity: score for key, score in noted.items()}

@@ -1,0 +1,230 @@
+"""The rows that candidates predict worst."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from foldwise.analyses.predictions import mean_predictions
+from foldwise.analyses.result import Result, fields_of, plain
+from foldwise.analyses.section import Section, Subject
+from foldwise.data.columns import is_finite_number
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.messages import message
+from foldwise.data.rows import Array
+from foldwise.data.text import first_few, value_text
+from foldwise.engine.arguments import read_share
+from foldwise.engine.masks import remember_mask, smallest_losses, worst_rows
+from foldwise.engine.predictability import measure_predictability, stored_predictability
+from foldwise.engine.session import Session
+from foldwise.store.records import Candidate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_PRINTED = 8
+_USUAL_FRACTION = 0.02
+
+
+class Predictability(float):
+    """A cross-validated AUC for telling outliers from the features: 0.5 is chance, 1 is certain."""
+
+    interval: tuple[float, float]
+
+    def __new__(cls, auc: float, low: float = 0.0, high: float = 1.0) -> Self:
+        self = super().__new__(cls, auc)
+        self.interval = (max(0.0, low), min(1.0, high))
+        return self
+
+    @property
+    def auc(self) -> float:
+        return float(self)
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Outliers(Result):
+    """The rows that all the named candidates predict worst, out of fold. Never holdout rows."""
+
+    names: tuple[str, ...]
+    mask: Array
+    """True for an outlier, over all the rows of the user's table."""
+    fraction: float
+    """Their share of the rows that were tested."""
+    threshold: float
+    """Every outlier has at least this absolute residual, or log loss."""
+    loss_share: float
+    """Their share of the squared error, or of the log loss."""
+    sides: dict[str, int]
+    """How many lie "above" and "below" their prediction, or in each class."""
+    mean_shift: float | None
+    """How far the target's mean moves without them; None for classes."""
+    rows: pd.DataFrame
+    """Each tested row's `target`, `prediction`, loss (`miss`) and `outlier`."""
+    predictability: Predictability | None
+    """None without the features, or with too few outliers."""
+
+    def __len__(self) -> int:
+        return int(self.mask.sum())
+
+    @property
+    def headline(self) -> str:
+        return (
+            f"{len(self):,} of {len(self.rows):,} rows ({self.fraction:.1%}) are outliers "
+            f"for {first_few(self.names)}"
+        )
+
+    @property
+    def summary(self) -> pd.DataFrame | None:
+        """The worst few."""
+        worst = self.to_frame().head(_MOST_PRINTED).rename(columns={"miss": self._loss_name})
+        table = worst.astype(object).map(value_text).reset_index(drop=True)
+        label = str(worst.index.name or "row")
+        table.insert(0, label, list(map(str, worst.index)), allow_duplicates=True)
+        return table if len(table) else None
+
+    @property
+    def remarks(self) -> list[str]:
+        if not len(self):
+            return [f"No {self._loss_name} is that large. Lower the threshold, or raise the share."]
+        if self.mean_shift is None:
+            classes = first_few((f"{n:,} of class {label}" for label, n in self.sides.items()), 8)
+            facts = [f"There are {classes}. They make up {self.loss_share:.0%} of the log loss."]
+        else:
+            facts = [
+                f"{self.sides['above']:,} lie above their prediction and {self.sides['below']:,} "
+                f"below, by {self.threshold:.3g} or more.",
+                f"They make up {self.loss_share:.0%} of the squared error. Without them the "
+                f"target's mean moves by {self.mean_shift:+.3g}.",
+            ]
+        advice = message(
+            "That does not settle whether to drop them. To find out, {add_trimmed} and compare it "
+            "with the model.",
+            share=f"{min(self.fraction, 0.5):.2g}",
+        )
+        return [*facts, *self._about_predictability(), advice]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The outliers under the user's index, worst first."""
+        outliers = self.rows[self.rows["outlier"].to_numpy()].drop(columns="outlier")
+        return outliers.sort_values("miss", ascending=False, kind="stable")
+
+    def to_dict(self) -> dict[str, Any]:
+        frame, known = self.to_frame(), self.predictability
+        records = zip(frame.index, frame.to_dict("records"), strict=True)
+        more = {
+            "count": len(self),
+            "predictability": None
+            if known is None
+            else {"auc": known.auc, "interval": known.interval},
+            "positions": np.flatnonzero(self.mask),
+            "outliers": [{"index": label} | record for label, record in records],
+        }
+        return fields_of(self, "mask", "rows") | plain(more)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the target's box plot beside the residuals, with the outliers marked."""
+        from foldwise.plots import canvas, residuals
+
+        ax = canvas.axes_for(ax)
+        target, prediction, loss, is_outlier = (each.to_numpy() for _, each in self.rows.items())
+        if self.mean_shift is None:
+            residuals.class_losses(ax, target, loss, is_outlier, self.headline)
+        else:
+            residuals.residuals(ax, target, prediction, is_outlier, self.headline)
+        return ax
+
+    @property
+    def _loss_name(self) -> str:
+        return "log loss" if self.mean_shift is None else "absolute residual"
+
+    def _about_predictability(self) -> list[str]:
+        if (auc := self.predictability) is None:
+            return []
+        low, high = auc.interval
+        finding = "no better than chance" if low <= 0.5 else "well" if auc >= 0.8 else "in part"
+        return [
+            f"The features predict them {finding}: AUC {auc:.2f} (95% CI {low:.2f} to {high:.2f})."
+        ]
+
+
+def outliers(
+    session: Session, names: Sequence[str], fraction: float | None, threshold: float | None
+) -> Outliers:
+    candidates = list(map(session.registry().get, names)) or [session.registry().get(None)]
+    losses = smallest_losses(session, candidates)
+    marked = _mark(losses, fraction, threshold)
+    remember_mask(session, marked, candidates)
+    return _describe(session, candidates, losses, marked, measure_predictability(session, marked))
+
+
+def report_section(subject: Subject) -> Section:
+    """The report makes no fit, so it shows the predictability only if that is stored."""
+    session = subject.session
+    candidates = [session.registry().get(subject.baseline)]
+    losses = smallest_losses(session, candidates)
+    marked = worst_rows(losses, _USUAL_FRACTION)
+    found = _describe(session, candidates, losses, marked, stored_predictability(session, marked))
+    return Section(
+        anchor="outliers",
+        menu="Outliers",
+        title="The target and its outliers",
+        introduction="The rows that are predicted worst when they are left out of the fit. No "
+        "holdout row is shown.",
+        cards=[found.card("The target's spread beside each row's error, with outliers marked")],
+    )
+
+
+def _mark(losses: Array, fraction: float | None, threshold: float | None) -> Array:
+    if threshold is None:
+        share = _USUAL_FRACTION if fraction is None else read_share(fraction, "fraction")
+        return worst_rows(losses, share)
+    if fraction is not None:
+        raise FoldwiseError(message("Give either {fraction} or {threshold}, not both."))
+    if not (is_finite_number(threshold) or threshold == np.inf) or threshold <= 0:
+        raise FoldwiseError(f"threshold is {threshold!r}. Give a residual, or a log loss, above 0.")
+    marked = losses > threshold
+    if marked.sum() > np.count_nonzero(~np.isnan(losses)) / 2:
+        raise FoldwiseError(
+            f"Over half of the rows have a loss above {threshold}, so those are not outliers. "
+            f"Give a threshold well above the median loss, {np.nanmedian(losses):.3g}."
+        )
+    return marked
+
+
+def _describe(
+    session: Session,
+    candidates: Sequence[Candidate],
+    losses: Array,
+    marked: Array,
+    auc: list[float] | None,
+) -> Outliers:
+    setup, rows, tested = session.setup, session.setup.rows, ~np.isnan(losses)
+    predicted = np.mean(
+        [mean_predictions(session, each, votes=True) for each in candidates], axis=0
+    )
+    weights = np.where(tested, 1.0 if rows.weights is None else rows.weights, 0)
+    totals = weights * np.where(tested, losses, 0) ** (2 if rows.classes is None else 1)
+    if rows.classes is None:
+        above = int((rows.target > predicted)[marked].sum())
+        sides = {"above": above, "below": int(marked.sum()) - above}
+        without = np.average(rows.target[~marked], weights=weights[~marked])
+        mean_shift = float(without - np.average(rows.target, weights=weights))
+    else:
+        sides = pd.Series(rows.labels[marked]).astype(str).value_counts().to_dict()
+        predicted, mean_shift = rows.classes[np.argmax(predicted, axis=1)], None
+    columns = {"target": rows.labels, "prediction": predicted, "miss": losses, "outlier": marked}
+    mask = setup.spread(marked, False)
+    mask.flags.writeable = False
+    return Outliers(
+        names=tuple(each.label for each in candidates),
+        mask=mask,
+        fraction=float(marked.sum() / tested.sum()),
+        threshold=float(losses[marked].min() if marked.any() else np.nanmax(losses)),
+        loss_share=float(totals[marked].sum() / (totals.sum() or 1)),
+        sides=sides,
+        mean_shift=mean_shift,
+        rows=pd.DataFrame(columns, index=setup.index[setup.positions])[tested],
+        predictability=Predictability(*auc) if auc else None,
+    )

@@ -1,0 +1,245 @@
+"""The result of a sweep: its text, its table and its plots."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from foldwise.analyses.compare import Comparison, adjustment_note
+from foldwise.analyses.result import Result, plain
+from foldwise.analyses.standings import (
+    Standing,
+    differences_of,
+    masking_remark,
+    standings_frame,
+    standings_text,
+)
+from foldwise.analyses.sweep.curve import Curve
+from foldwise.analyses.sweep.grid import Grid, Setting
+from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.data.messages import message
+from foldwise.data.text import count, first_few, setting_text, value_text
+from foldwise.store.records import SweepRecord
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_PRINTED = 12
+_MOST_FAILURES_PRINTED = 3
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Sweep(Result):
+    """Every trial against the candidate that the sweep is around."""
+
+    record: SweepRecord
+    grid: Grid
+    metric: str
+    baseline_score: float
+    standings: tuple[Standing, ...]
+    """One for each trial."""
+    failed: dict[str, str]
+    """Why each value that failed did, by its name."""
+    curve: Curve
+    is_noise: bool
+    """Whether no value is shown to be better than another."""
+    representative: str
+    """The name of the value that stands for the sweep: the best or, among seeds, the median one."""
+    comparison: Comparison | None
+    """The best value against the baseline."""
+    tried: int
+    ignored: int = 0
+    all_rows: tuple[Standing, ...] | None = None
+    """Under `ignore=`, the same values with no row left out."""
+    method_notes: tuple[str, ...] = ()
+    _write_animation: Callable[[Path, Any, int], None] | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_write_animation": None}  # It refers to the study's open file.
+
+    @property
+    def name(self) -> str:
+        return self.record.label
+
+    @property
+    def best(self) -> Setting | None:
+        """The top of the smoothed curve. None for seeds, or if all values score the same."""
+        return self.curve.best and dict(self.curve.best)
+
+    @property
+    def plateau(self) -> list[Setting]:
+        """The unbroken run of values around `best` that are about as good."""
+        return [dict(setting) for setting in self.curve.plateau]
+
+    @property
+    def headline(self) -> str:
+        if self.record.is_ablation:
+            pairs = zip(self.grid.axes[0].values, self.standings, strict=True)
+            needed = first_few(str(left_out) for left_out, each in pairs if each.verdict == "worse")
+            finding = f"needs {needed}" if needed else "is not shown to need any one of these"
+            return f"{self.record.base_name} {finding}"
+        values = count(len(self.standings), "value")
+        if self.best is None:
+            return f"{self.name} has no best among its {values}"
+        return f"{self.record.base_name}: best {setting_text(self.best)}, of {values}"
+
+    @property
+    def summary(self) -> pd.DataFrame | None:
+        """Every value of a short sweep, and both ends of a long list of choices."""
+        is_long = len(self.standings) > _MOST_PRINTED
+        if is_long and any(axis.is_ordered or axis.is_seed for axis in self.grid.axes):
+            return None
+        table = standings_text(self.standings, self.all_rows, self.metric)
+        table["verdict"] = table["verdict"].where(table[self.metric] != "", self._statuses())
+        settings = [list(map(value_text, each.values())) for each in self.grid.settings]
+        names = [axis.name for axis in self.grid.axes]
+        table = pd.concat([pd.DataFrame(settings, columns=names), table], axis=1)
+        if not is_long:
+            return table
+        ranked = pd.Series([each.score for each in self.standings]).dropna().sort_values().index
+        ends = [*ranked[: _MOST_PRINTED // 2], *ranked[-_MOST_PRINTED // 2 :]]
+        return table.loc[list(dict.fromkeys(ends))[::-1]]
+
+    @property
+    def remarks(self) -> list[str]:
+        failures = [
+            message("{name} {why}", name=name, why=why) for name, why in self.failed.items()
+        ]
+        if len(failures) > _MOST_FAILURES_PRINTED:
+            rest = message("{n:,} values failed; {list_failures}.", n=len(failures))
+            failures[_MOST_FAILURES_PRINTED:] = [rest]
+        return [*self.findings, *failures]
+
+    @property
+    def findings(self) -> list[str]:
+        """The remarks, apart from the failures."""
+        remarks = [*self._about_best(), *self.method_notes, *self._cautions()]
+        if self.all_rows is not None:
+            remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))
+        if repeats := sorted(filter(None, (trial.stopped_after for trial in self.record.trials))):
+            when = " to ".join(map(str, dict.fromkeys([repeats[0], repeats[-1]])))
+            remarks.append(f"The race stopped {count(len(repeats), 'value')} after repeat {when}.")
+        return remarks
+
+    @property
+    def plot_height(self) -> float | None:
+        from foldwise.analyses.sweep import plot
+
+        return plot.height_of(self.grid)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per value. `status` says which failed, and which a race stopped and when."""
+        frame = standings_frame(self.standings, self.all_rows).drop(columns="name")
+        frame["smoothed"], frame["status"] = self.curve.smoothed, self._statuses()
+        if self.record.raced_by:
+            frame["stopped_after"] = [each.stopped_after or math.nan for each in self.record.trials]
+        for place, axis in enumerate(self.grid.axes):
+            # As objects, since pandas would turn 3 and None into 3.0 and NaN.
+            values = pd.Series([each[axis.name] for each in self.grid.settings], dtype=object)
+            is_uniform = len(set(map(type, axis.values))) == 1 or axis.is_ordered
+            column = values.infer_objects() if is_uniform else values
+            frame.insert(place, axis.name, column, allow_duplicates=True)
+        return frame
+
+    def to_dict(self) -> dict[str, Any]:
+        facts = {"name": self.name, "baseline": self.record.base_name}
+        curve = {name: value for name, value in vars(self.curve).items() if name != "smoothed"}
+        names = ("is_noise", "metric", "baseline_score", "comparison", "tried", "ignored", "failed")
+        own = {name: getattr(self, name) for name in (*names, "method_notes")}
+        return plain(facts | curve | own | {"values": self.to_frame().to_dict("records")})
+
+    def plot(
+        self, ax: "Axes | None" = None, kind: Literal["difference", "t", "3d"] = "difference"
+    ) -> "Axes":
+        """Draw the difference from the baseline: a curve with its band, or a heat map.
+
+        `kind="t"` draws the paired t instead, and `kind="3d"` two parameters as a 3-D scatter.
+        """
+        from foldwise.analyses.sweep import plot
+        from foldwise.plots import estimates, text
+
+        kinds = ("difference", "t", "3d")[: 1 + len(self.grid.axes)]
+        if kind not in kinds:
+            raise unknown("kind of plot for this sweep", kind, kinds)
+        values = estimates.Estimates.of(*differences_of(self.standings))
+        value_name = text.gain_label(self.metric, self.record.base_name)
+        smoothed = np.array(self.curve.smoothed) - self.baseline_score
+        if kind == "t":
+            values = estimates.Estimates.of([each.paired_t for each in self.standings])
+            value_name = "paired t (overconfident)"
+        drawing = plot.SweepDrawing(
+            self.record, self.grid, self.curve, values, self.headline, value_name
+        )
+        if self.grid.is_list_of_choices:
+            return drawing.choices(ax, [each.score for each in self.standings])
+        if len(self.grid.axes) == 1:
+            return drawing.line(ax, None if kind == "t" else smoothed)
+        return drawing.surface(ax, is_3d=kind == "3d")
+
+    def animate(self, path: str | os.PathLike[str], feature: Any = None, frames: int = 20) -> Path:
+        """Write a GIF of the out-of-fold predictions along one feature, as the parameter grows."""
+        if self._write_animation is None:
+            raise FoldwiseError("A copy of a sweep has no predictions. Take it from study.sweeps.")
+        self._write_animation(Path(path), feature, frames)
+        return Path(path)
+
+    def _statuses(self) -> list[str]:
+        return [
+            self.failed.get(each.name)
+            or (f"stopped after repeat {trial.stopped_after}" if trial.stopped_after else "ok")
+            for trial, each in zip(self.record.trials, self.standings, strict=True)
+        ]
+
+    def _about_best(self) -> list[str]:
+        if (best := self.comparison) is None:
+            return []
+        if self.record.is_ablation:
+            return [f"The intervals are adjusted for {count(self.tried, 'candidate')}."]
+        verdict = f"The best value vs {best.baseline}: {best.verdict or 'no verdict'}."
+        if note := adjustment_note(best.verdict, best.alone.verdict):
+            verdict += f" It is {note}."
+        lines = [verdict, best.figures]
+        if len(plateau := self.plateau) > 1:
+            ranges = []
+            for axis in self.grid.axes:
+                if axis.is_ordered and axis.name in plateau[0]:
+                    values = [each[axis.name] for each in plateau]
+                    ends = map(value_text, sorted({min(values), max(values)}))
+                    ranges.append(f"{axis.name} {' to '.join(ends)}")
+            lines.append(f"About as good: {', '.join(ranges)} ({len(plateau):,} values).")
+        return lines
+
+    def _cautions(self) -> list[str]:
+        curve, cautions = self.curve, list[str]()
+        if self.record.is_ablation:
+            return ["A model that names a column may fail without it."] * bool(self.failed)
+        if curve.stopped_too_soon:
+            template = (
+                "The race went by another metric or other rows, and stopped values that could be "
+                "best here. Sweep {no_race} to finish them."
+            )
+            cautions.append(message(template))
+        for name in curve.without_effect:
+            cautions.append(
+                f"{name} changes nothing: every value gives the same predictions. Check its "
+                "spelling, and whether an alias or another parameter overrides it."
+            )
+        for name in curve.tied:
+            cautions.append(
+                f"Every value of {name} has the same {self.metric}. Try another metric."
+            )
+        if seeds := first_few(axis.name for axis in self.grid.axes if axis.is_seed):
+            cautions.append(f"Seeds ({seeds}) differ only by chance, so keep them all, not one.")
+        if self.is_noise:
+            cautions.append("No value is surely better than another: the curve may be only noise.")
+        if edges := first_few(curve.at_edge):
+            cautions.append(f"The best {edges} lies at the edge of the range that was tried.")
+        if curve.spike:
+            spike = setting_text(curve.spike)
+            cautions.append(f"The highest single score, at {spike}, is a spike and is not trusted.")
+        return cautions

@@ -1,0 +1,34 @@
+"""What `run` and `add` print once their models are fitted."""
+
+from collections.abc import Mapping, Sequence
+
+import foldwise as fw
+from foldwise.cli.console import Answer
+from foldwise.cli.gate import Gate
+
+
+def standings(
+    study: "fw.Study",
+    challengers: Sequence[str],
+    failed: Mapping[str, str],
+    gate: Gate,
+) -> Answer:
+    """The leaderboard, then the verdict on the best challenger; under a gate, on each."""
+    board = Answer.of(study, study.leaderboard(margin=gate.margin))
+    comparisons = {
+        name: study.compare(name, study.baseline, margin=gate.margin)
+        for name in challengers
+        if name not in failed and name != study.baseline
+    }
+    ranked = sorted(comparisons.values(), key=lambda comparison: -comparison.difference)
+    verdicts = [Answer.of(study, comparison) for comparison in ranked]
+    shown = verdicts if gate.require else verdicts[:1]
+    data = {
+        "leaderboard": board.data,
+        "comparison": verdicts[0].data if verdicts else None,
+        "comparisons": [verdict.data for verdict in verdicts],
+        "failed": dict(failed),
+    }
+    # A challenger that failed, or stands in for a failed baseline, has none and fails the gate.
+    unmet = gate.unmet({name: comparisons.get(name) for name in challengers})
+    return Answer("\n\n".join(each.text for each in [board, *shown]), data, unmet)

@@ -1,0 +1,131 @@
+"""Bring one candidate into a study."""
+
+from dataclasses import replace
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.data.digests import ALL_COLUMNS, digest_of, digest_of_json
+from foldwise.data.errors import FitError, FoldwiseError, notice
+from foldwise.data.messages import message
+from foldwise.data.outside_predictions import read_predictions
+from foldwise.data.rows import Rows
+from foldwise.engine.recipes import find_recipe
+from foldwise.engine.registry import bind, note_failure
+from foldwise.engine.session import Session
+from foldwise.fitting import Recipe
+from foldwise.keys import variables_read
+from foldwise.store.records import Candidate, Origin
+
+
+def check_recipe(session: Session, recipe: Recipe) -> None:
+    _refuse_reading_the_target(recipe.features, session.setup.all_rows)
+    session.runner.check(recipe)
+
+
+def add_model(session: Session, name: str, recipe: Recipe) -> Candidate:
+    store, earlier = session.store, session.store.names.get(name)
+    candidate = fit_model(session, name, recipe)
+    with store.transaction():
+        bind(store, name, candidate.key, added=True)
+        if earlier:
+            _learn_old_inputs(session, store.candidate(earlier.key), candidate)
+    return candidate
+
+
+def fit_model(session: Session, label: str, recipe: Recipe) -> Candidate:
+    """Fit what is missing, and keep the recipe at hand, without putting a name on the list."""
+    check_recipe(session, recipe)
+    draft = Candidate("", label, recipe.describe(), inputs=_note_inputs(session, recipe))
+    candidate = _fit(session, draft, recipe, verify_again=True)
+    session.added[label] = replace(candidate, description=draft.description), recipe
+    return candidate
+
+
+def add_predictions(session: Session, name: str, given: Any) -> None:
+    predictions, metric = read_predictions(given, session.setup), session.scoring.metric
+    if metric.responses and not set(metric.responses) & set(predictions.responses):
+        raise FoldwiseError(
+            f"The scoring {metric.name!r} needs probabilities, and these predictions are labels. "
+            "Give what predict_proba returns."
+        )
+    key = f"outside {digest_of(*predictions.responses.values())}"
+    candidate = Candidate(key, name, "predictions made elsewhere", Origin(outside=True))
+    session.runner.put(candidate, predictions, session.setup.folds.repeats)
+    bind(session.store, name, key)
+
+
+def base_of_sweep(session: Session, name: str, verify_again: bool) -> tuple[Candidate, Recipe]:
+    """The named candidate and its recipe, fitted again if what its code reads has changed.
+
+    With `verify_again`, that is tested whenever stored trials around it might be reused.
+    """
+    registry = session.registry()
+    stored = registry.get(name)
+    if stored.origin.members:
+        raise FoldwiseError(
+            message(
+                "{name!r} is an average of several models, which has no parameters of its own. "
+                "Sweep one of its members, or keep a sweep with {best_value}.",
+                name=name,
+            )
+        )
+    recipe = find_recipe(session, registry, stored, stored)
+    has_trials = any(each.origin.base == stored.key for each in registry.tried)
+    base = _fit(session, stored, recipe, verify_again and has_trials)
+    if base.key != stored.key and name in registry.names:
+        if base.identity != stored.identity:
+            notice(f"Code or values that {name!r} uses have changed, so it was fitted again.")
+        bind(session.store, name, base.key, registry.names[name].added)
+    return base, recipe
+
+
+def _fit(session: Session, draft: Candidate, recipe: Recipe, verify_again: bool) -> Candidate:
+    runner = session.runner
+    [key] = runner.register([draft], [recipe], verify_again)
+    runner.failures.pop(key, None)
+    runner.fill([key])
+    if failure := runner.failures.get(key):
+        note_failure(session.store, draft.label, str(failure))
+        error = FitError(f"{draft.label!r} {failure}")
+        error.add_note(failure.trace)
+        raise error
+    return replace(session.store.candidate(key), label=draft.label)
+
+
+def _note_inputs(session: Session, recipe: Recipe) -> str | None:
+    """Record the columns that the recipe is given. A features function may read any of them."""
+    columns = session.columns
+    if columns is None:
+        return None
+    if isinstance(recipe.features, list) and ALL_COLUMNS not in columns:
+        columns = {name: columns[name] for name in map(str, recipe.features) if name in columns}
+    name = digest_of_json(sorted(columns.items()))
+    session.store.inputs[name] = dict(columns)
+    return name
+
+
+def _learn_old_inputs(session: Session, old: Candidate, new: Candidate) -> None:
+    """Format version 1 has no digests of columns. A model that is added again shows whether the
+    data are the same, for itself and for all that were given the same columns."""
+    if old.recipe or not old.inputs or old.description != new.description or not session.columns:
+        return
+    seen = session.store.inputs[old.inputs]
+    if not any(seen.values()) and seen.keys() == session.store.inputs[str(new.inputs)].keys():
+        now = session.columns if old.identity == new.identity else {}
+        session.store.inputs[old.inputs] = {name: now.get(name, "changed") for name in seen}
+
+
+def _refuse_reading_the_target(features: Any, rows: Rows) -> None:
+    if not isinstance(features, FunctionType):
+        return
+    for name, value in variables_read(features):
+        is_column = isinstance(value, pd.Series | np.ndarray) and value.shape == rows.target.shape
+        if is_column and np.array_equal(np.asarray(value), rows.labels):
+            raise FoldwiseError(
+                f"The features function reads {name!r}, which is the target, so test rows would "
+                "leak into their own features. Put what learns from the target in a pipeline, "
+                "with TargetEncoder for example."
+            )

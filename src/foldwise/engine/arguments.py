@@ -1,0 +1,111 @@
+"""Check the small arguments of a study's methods."""
+
+import numbers
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foldwise.data.columns import Columns, is_finite_number
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.messages import message
+from foldwise.data.rows import Array
+from foldwise.engine.masks import Ignore, drawn_from
+from foldwise.engine.session import Session
+
+_LONGEST_NAME = 500
+
+
+def check_name(name: Any) -> None:
+    if not isinstance(name, str):
+        raise FoldwiseError(
+            f"A candidate's name comes first and is text, not a {type(name).__name__}, as in "
+            "study.add('ridge', model)."
+        )
+    if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise FoldwiseError(
+            f"{name[:60]!r} cannot be a name. Give one line of up to {_LONGEST_NAME} printable "
+            "characters."
+        )
+
+
+def read_margin(margin: Any) -> float | None:
+    if margin is not None and not (is_finite_number(margin) and margin >= 0):
+        raise FoldwiseError(
+            f"margin is {margin!r}. Give the largest difference in score that does not matter "
+            "to you: a number, 0 or more."
+        )
+    return None if margin is None else float(margin)
+
+
+def read_share(share: Any, name: str) -> float:
+    if not is_finite_number(share) or not 0 <= share <= 0.5:
+        raise FoldwiseError(f"{name} is {share!r}. Give a share of the rows from 0 to 0.5.")
+    return float(share)
+
+
+def read_n_jobs(n_jobs: Any) -> int:
+    if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
+        template = "{jobs} is {given!r}. Give a number of cores, or -1 for all."
+        raise FoldwiseError(message(template, given=n_jobs))
+    return int(n_jobs or 1)
+
+
+def read_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise FoldwiseError(f"path is {path!r}. Give the name of a file.")
+    return Path(path).expanduser()
+
+
+def merge_parameters(*mappings: Any) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for each in mappings:
+        if not isinstance(each, Mapping) or not all(isinstance(name, str) for name in each):
+            raise FoldwiseError(
+                "Give a sweep's values as keywords or as a dict by parameter name, as in "
+                "study.sweep('base', {'max_depth': range(2, 9)})."
+            )
+        if twice := merged.keys() & each.keys():
+            raise FoldwiseError(f"The parameter {twice.pop()!r} is given twice. Give it once.")
+        merged |= each
+    return merged
+
+
+def read_ignore(session: Session, ignore: Any) -> Ignore:
+    if ignore is None:
+        return None
+    if isinstance(ignore, numbers.Real | str):
+        return read_share(ignore, "ignore") or None
+    return _columns(session).mask(ignore, "ignore")[session.setup.positions]
+
+
+def read_fit_rows(session: Session, fit_rows: Any) -> Array | None:
+    if fit_rows is None:
+        return None
+    mask = _columns(session).mask(fit_rows, "fit_rows")
+    _refuse_outliers(session, mask, "fit_rows")
+    return mask
+
+
+def check_fit_params(session: Session, fit_params: Any) -> None:
+    for name, value in fit_params.items() if isinstance(fit_params, Mapping) else ():
+        _columns(session).check_order(value, f"fit_params[{name!r}]")
+        if str(name).endswith("sample_weight") and np.shape(value) == session.setup.holdout.shape:
+            weights = np.asarray(value)
+            _refuse_outliers(session, weights == weights.min(), name)
+
+
+def _refuse_outliers(session: Session, mask: Array, name: str) -> None:
+    outside_holdout = mask[session.setup.positions]
+    if drawn_from(session, ~outside_holdout) or drawn_from(session, outside_holdout):
+        raise FoldwiseError(
+            f"This {name} comes from study.outliers(), which has seen the targets of the test "
+            "rows, so the scores would mislead. Use fw.Trimmed(model, fraction=...), which finds "
+            "the outliers within each training fold."
+        )
+
+
+def _columns(session: Session) -> Columns:
+    return Columns(len(session.setup.holdout), session.setup.index)

@@ -1,0 +1,116 @@
+"""Start a session from the user's arguments, or from a stored study alone."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from foldwise.data.columns import is_whole
+from foldwise.data.duplicates import notice_duplicates
+from foldwise.data.errors import FoldwiseError, StoreError, listing, notice
+from foldwise.data.messages import message
+from foldwise.data.new_setup import SetupOptions, new_setup
+from foldwise.data.reopening import reconcile
+from foldwise.data.setup import Setup
+from foldwise.data.table import Table, take_rows
+from foldwise.engine.evaluator import Evaluator
+from foldwise.engine.runner import FitOptions
+from foldwise.engine.session import Session
+from foldwise.metrics import resolve_metric, task_of_scoring
+from foldwise.store import Store
+from foldwise.store.records import MetricRecord
+
+
+def start_session(
+    X: Table,
+    y: Any,
+    *,
+    path: Path | None,
+    scoring: Any,
+    random_state: Any,
+    setup_options: SetupOptions,
+    fit_options: FitOptions,
+) -> Session:
+    """Bad input is refused before any file is made."""
+    store = Store(path) if path and path.exists() else None
+    stored = store.read_setup() if store else None
+    setup_options = replace(setup_options, task=setup_options.task or task_of_scoring(scoring))
+    draw = partial(new_setup, X, y, setup_options, _seed(random_state, stored), stored)
+    setup = draw()
+    table = None if isinstance(scoring, str | None) else take_rows(X, setup.positions)
+    metric = resolve_metric(scoring, setup.rows, table)
+    Evaluator(metric, setup.rows, setup.folds, table=table)  # Refuses folds that it cannot score.
+    store = store or Store(path)
+    with store.transaction():
+        stored = store.read_setup()  # Another process may have been first.
+        if stored and path:
+            setup = reconcile(stored, setup, draw, path)
+        if not stored or len(stored.folds) < len(setup.folds):
+            store.write_setup(setup)
+        session = Session(setup, store, metric, X, _with_seed_mode(fit_options, store))
+        if session.columns:
+            store.settings["columns"] = session.columns
+        session.scoring.prepare_for_readers()
+    notice_duplicates(session.table, setup.rows)
+    _notice_outdated(session)
+    return session
+
+
+def open_session(path: Path) -> Session:
+    store = Store(path, create=False)
+    setup = store.read_setup()
+    if setup is None:
+        raise StoreError(f"{path} is empty: no study was stored in it. Check the path.")
+    metric = MetricRecord.from_json(store.settings["scoring"])
+    return Session(setup, store, metric, None, FitOptions())
+
+
+def _seed(random_state: Any, stored: Setup | None) -> int:
+    if is_whole(random_state) and 0 <= random_state < 2**32:
+        return int(random_state)
+    if not isinstance(random_state, np.random.RandomState | None):
+        raise FoldwiseError(
+            f"random_state is {random_state!r}. Give a whole number from 0 to 2**32."
+        )
+    return stored.seed if stored else int(check_random_state(random_state).randint(2**20))
+
+
+def _with_seed_mode(options: FitOptions, store: Store) -> FitOptions:
+    """A study from format version 1 keeps one seed for all folds, until it is told otherwise.
+
+    New seeds would turn every random model in it into a new candidate, and spend looks again.
+    """
+    is_from_version_1 = store.settings.get("vary_seeds") is False
+    if is_from_version_1 and options.vary_seeds:
+        del store.settings["vary_seeds"]
+    elif is_from_version_1 and options.vary_seeds is None:
+        notice(
+            message(
+                "This study was started by foldwise 0.1.0, so a random model still uses one seed "
+                "for all folds, and verdicts on such models can be overconfident. To give each "
+                "fold its own seed, {vary_seeds}."
+            )
+        )
+        return replace(options, vary_seeds=False)
+    return replace(options, vary_seeds=options.vary_seeds is not False)
+
+
+def _notice_outdated(session: Session) -> None:
+    if not session.columns:
+        return
+    registry = session.registry()
+    changed = {name: registry.changed_columns(registry.get(name)) for name in registry.names}
+    if names := [name for name in changed if changed[name]]:
+        columns = dict.fromkeys(column for each in changed.values() for column in each)
+        notice(
+            message(
+                "These columns have changed or are gone: {columns}. The candidates that were "
+                "fitted on them are outdated, and do not rank: {names}. Add them again, or take "
+                "them off the list with {remove}.",
+                columns=listing(columns, 5),
+                names=listing(names),
+            )
+        )

@@ -1,0 +1,181 @@
+"""What each name of a study means, and the changes to its list of names."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from foldwise.data.digests import ALL_COLUMNS
+from foldwise.data.errors import FoldwiseError, listing, unknown
+from foldwise.data.messages import message
+from foldwise.data.text import from_text, numbered, value_text
+from foldwise.store import Store
+from foldwise.store.records import Candidate, Name, SweepRecord
+
+_WHAT_CAN_BE_FREED = ("unused", "sweeps", "all")
+
+
+class Registry:
+    """A snapshot. It is read anew for each call, since another process may add to the study.
+
+    `columns` are the digests of the table's columns. Without the table, the stored ones count.
+    """
+
+    def __init__(self, store: Store, columns: Mapping[str, str] | None = None) -> None:
+        with store.transaction(write=False):
+            self.candidates = store.candidates()
+            self.names = store.names.read_all()
+            self.failed = store.failed_names.read_all()
+            self.sweeps = store.sweeps.read_all()
+            self._baseline = store.settings.get("baseline")
+            columns = columns or store.settings.get("columns")
+            inputs = store.inputs.read_all() if columns else {}
+        self._changed = {name: _changed(seen, columns or {}) for name, seen in inputs.items()}
+
+    @property
+    def baseline_name(self) -> str | None:
+        return self._baseline if self._baseline in self.names else next(iter(self.names), None)
+
+    @property
+    def tried(self) -> list[Candidate]:
+        return [each for each in self.candidates.values() if each.identity]
+
+    def get(self, name: str | None) -> Candidate:
+        """The candidate or the trial of that name. None is the baseline."""
+        if name is None and (name := self.baseline_name) is None:
+            raise FoldwiseError(message("The study has no candidate yet. Add one: {add}."))
+        if not isinstance(name, str):
+            raise FoldwiseError(
+                f"Give a candidate's name here, not a {type(name).__name__}. A model gets one "
+                "from study.add(name, model), and a sweep from study.keep(name, sweep)."
+            )
+        if name in self.names:
+            return self.labelled(self.names[name].key, name)
+        if name in self.failed:
+            raise FoldwiseError(f"{name!r} has no score: it {self.failed[name]}")
+        return self._trial(name)
+
+    def labelled(self, key: str, label: str) -> Candidate:
+        if key not in self.candidates:
+            raise FoldwiseError(f"{label!r} belongs to another study. Sweep it again in this one.")
+        return replace(self.candidates[key], label=label)
+
+    def base_of(self, sweep: SweepRecord) -> Candidate:
+        return self.labelled(sweep.base_key, sweep.base_name)
+
+    def trials_of(self, sweep: SweepRecord) -> list[Candidate | None]:
+        """The sweep's candidates under their names; None for one that failed or was stopped."""
+        pairs = zip(sweep.trials, trial_names(sweep), strict=True)
+        return [self.labelled(each.key, name) if each.is_finished else None for each, name in pairs]
+
+    def lineage(self, candidate: Candidate) -> Iterator[Candidate]:
+        """The candidate, and all that it was made from."""
+        yield candidate
+        for key in candidate.origin.parents:
+            yield from self.lineage(self.candidates[key])
+
+    def subject(self, name: str) -> Candidate:
+        """The candidate of that name or, for a sweep, the one that it is around."""
+        is_sweep = name in self.sweeps and name not in self.names
+        return self.base_of(self.sweeps[name]) if is_sweep else self.get(name)
+
+    def sources(self, candidate: Candidate) -> Iterator[Candidate]:
+        """The added candidates whose models it takes to fit this one."""
+        holders = [name for name, own in self.names.items() if own == Name(candidate.key, True)]
+        if holders:
+            yield self.get(candidate.label if candidate.label in holders else holders[0])
+        elif not candidate.origin.parents:
+            yield self.candidates[candidate.key]
+        else:
+            for key in candidate.origin.parents:
+                yield from self.sources(self.candidates[key])
+
+    def changed_columns(self, candidate: Candidate) -> list[str]:
+        """The columns that it was fitted on, and that have since changed or gone."""
+        if candidate.inputs:
+            return self._changed.get(candidate.inputs, [])
+        parents = (self.candidates[key] for key in candidate.origin.parents)
+        return list(dict.fromkeys(name for each in parents for name in self.changed_columns(each)))
+
+    def why_outdated(self, candidate: Candidate) -> str | None:
+        if changed := self.changed_columns(candidate):
+            return (
+                f"is outdated: its data have changed since it was fitted ({listing(changed, 3)})."
+            )
+        return None
+
+    def check_up_to_date(self, candidate: Candidate) -> None:
+        if reason := self.why_outdated(candidate):
+            raise FoldwiseError(
+                f"{candidate.label!r} {reason} Repeat the add, sweep, keep or blend that made it."
+            )
+
+    def _trial(self, name: str) -> Candidate:
+        for sweep in self.sweeps.values():
+            if name.startswith(sweep.label) and name in (names := trial_names(sweep)):
+                trial = sweep.trials[names.index(name)]
+                if not trial.is_finished:
+                    reason = trial.failure or "was stopped by the race."
+                    raise FoldwiseError(f"{name!r} has no score: it {reason}")
+                return self.labelled(trial.key, name)
+        if name in self.sweeps:
+            raise FoldwiseError(
+                message("{name!r} is a sweep. Make a candidate of it with {keep}.", name=name)
+            )
+        raise unknown("candidate", name, self.names)
+
+
+def trial_names(sweep: SweepRecord) -> list[str]:
+    """These work wherever a candidate's name does."""
+    values = (map(from_text, trial.parameters.values()) for trial in sweep.trials)
+    return numbered(f"{sweep.label} = {', '.join(map(value_text, each))}" for each in values)
+
+
+def bind(store: Store, name: str, key: str, added: bool = False) -> None:
+    with store.transaction():
+        store.names[name] = Name(key, added)
+        store.failed_names.pop(name, None)
+
+
+def note_failure(store: Store, name: str, failure: str) -> None:
+    """A name that has a working candidate keeps it."""
+    with store.transaction():
+        if name not in store.names:
+            store.failed_names[name] = failure
+
+
+def remove(store: Store, name: str) -> None:
+    with store.transaction():
+        collections = (store.names, store.failed_names, store.sweeps)
+        holder = next((each for each in collections if name in each), None)
+        if holder is None:
+            raise unknown("candidate or sweep", name, [n for each in collections for n in each])
+        del holder[name]
+        if store.settings.get("baseline") == name:
+            del store.settings["baseline"]
+
+
+def free(store: Store, what: str) -> None:
+    if what not in _WHAT_CAN_BE_FREED:
+        raise unknown("choice of what to free", what, _WHAT_CAN_BE_FREED)
+    with store.transaction():
+        registry = Registry(store)
+        # Predictions from elsewhere cannot be made again here.
+        kept = {
+            each.key
+            for each in map(registry.get, registry.names)
+            if what != "all" or any(source.origin.outside for source in registry.lineage(each))
+        }
+        sweeps = registry.sweeps.values() if what == "unused" else ()
+        kept |= {sweep.base_key for sweep in sweeps}
+        kept |= {trial.key for sweep in sweeps for trial in sweep.trials}
+        metrics = [store.settings["scoring"]["key"], *(s.metric.key for s in sweeps if s.metric)]
+        store.drop_predictions(registry.candidates.keys() - kept, metrics)
+    store.shrink()
+
+
+def _changed(seen: Mapping[str, str | None], now: Mapping[str, str]) -> list[str]:
+    """Format version 1 kept only the names of the columns, so its digests are None."""
+    if ALL_COLUMNS in now:
+        return [name for name, digest in seen.items() if digest and digest != now.get(name)]
+    return [
+        name for name, digest in seen.items() if name not in now or digest not in (None, now[name])
+    ]

@@ -1,1 +1,0 @@
-"""Work results out from stored predictions. Nothing here fits a model."""

@@ -1,0 +1,204 @@
+"""Everything that a study stores as JSON.
+
+The names of these fields are the file format (docs/format.md), so renaming one needs a migration.
+Adding one with a default does not: readers skip the fields that they do not know.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+
+class Record:
+    """A dataclass whose fields hold JSON values or other records."""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        known = vars(cls)["__dataclass_fields__"]
+        return cls(**{name: value for name, value in stored.items() if name in known})
+
+
+@dataclass(frozen=True)
+class Origin(Record):
+    """How a candidate was made. All is empty for a model that was added."""
+
+    base: str | None = None
+    """For a trial, the key of the candidate that it varies."""
+    setting: dict[str, str] | None = None
+    """The parameters that it changes, each value as text."""
+    without: str | None = None
+    """The columns that it leaves out, as text."""
+    members: list[tuple[str, float]] = field(default_factory=list)
+    """For a blend, the key and the weight of each member."""
+    outside: bool = False
+    """Whether its predictions were made elsewhere, and so cannot be made again."""
+
+    @property
+    def parents(self) -> list[str]:
+        return [self.base] if self.base else [key for key, _ in self.members]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One thing that was tried. It is never deleted, so the count of candidates cannot shrink."""
+
+    key: str
+    """Names, trials, blends and looks point at this."""
+    label: str
+    """As stored, its first name. The registry replaces it with the name that was asked for."""
+    description: str
+    origin: Origin = field(default_factory=Origin)
+    recipe: str | None = None
+    """A hash of what was fitted. Candidates share it if users' code read other things each time.
+
+    None for a candidate from format version 1.
+    """
+    inputs: str | None = None
+    """The name of the record of the columns that it was given."""
+    repeats: int = 0
+    """The number of repeats that it can be scored on; 0 if it is unfinished, or was freed."""
+    digest: str | None = None
+    """A hash of its predictions, once it has finished."""
+    identity: str | None = None
+    """Equal for candidates that predict the same. A candidate counts as tried once it has one."""
+
+
+@dataclass(frozen=True)
+class Name(Record):
+    key: str
+    added: bool = False
+    """Whether `study.add` gave the name its model."""
+
+
+@dataclass(frozen=True)
+class MetricRecord(Record):
+    name: str
+    key: str
+    """The name again or, for a custom scorer, the hash under which its scores are stored."""
+    traits: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Trial(Record):
+    """One setting of a sweep's parameters."""
+
+    parameters: dict[str, str]
+    """Each value as its `repr`, numbered where two values of a parameter have the same."""
+    key: str
+    failure: str | None = None
+    stopped_after: int | None = None
+    """The number of repeats after which a race stopped it."""
+
+    @property
+    def is_finished(self) -> bool:
+        return self.failure is None and self.stopped_after is None
+
+
+@dataclass(frozen=True)
+class SweepRecord(Record):
+    """A list of trials around a base. It holds keys, so a reused name changes nothing in it."""
+
+    label: str
+    base_name: str
+    base_key: str
+    trials: list[Trial]
+    is_ablation: bool = False
+    raced_by: str | None = None
+    """The metric and the mask that a race went by."""
+    metric: MetricRecord | None = None
+    """The metric that it was asked with; None for the study's own."""
+    ignore: float | list[int] | None = None
+    """The share of rows that it was asked to ignore, or their positions."""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        trials = list(map(Trial.from_json, stored["trials"]))
+        metric = stored.get("metric") and MetricRecord.from_json(stored["metric"])
+        return super().from_json(stored | {"trials": trials, "metric": metric})
+
+
+@dataclass(frozen=True)
+class Difference(Record):
+    """A challenger's score less a baseline's, with its interval."""
+
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    method: str
+    detectable: float
+
+
+@dataclass(frozen=True)
+class CurvePoint(Record):
+    """One trial's difference from the baseline; NaN if it failed or was stopped."""
+
+    parameters: dict[str, str]
+    validation: float
+    holdout: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookRecord(Record):
+    """One evaluation on the holdout: what was asked, and what it showed."""
+
+    candidate_key: str
+    baseline_key: str
+    trial_keys: list[str] = field(default_factory=list)
+    metric_key: str
+    recipes: str
+    """A hash of the recipes over all rows, so that other holdout features make another look."""
+    name: str
+    baseline_name: str
+    number: int
+    spent: int
+    metric: str
+    positive_class: Any = None
+    n_rows: int
+    score: float
+    interval: tuple[float, float]
+    validation_score: float
+    baseline_score: float | None = None
+    level: float = 0.95
+    adjusted: Difference | None = None
+    """At `level`. None for a look at the baseline alone."""
+    unadjusted: Difference | None = None
+    validation_difference: float | None = None
+    validation_interval: tuple[float, float] | None = None
+    curve: list[CurvePoint] = field(default_factory=list)
+    is_ablation: bool = False
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        nested: dict[str, Any] = {"curve": list(map(CurvePoint.from_json, stored.get("curve", ())))}
+        for name in ("adjusted", "unadjusted"):
+            nested[name] = stored.get(name) and Difference.from_json(stored[name])
+        for name in ("interval", "validation_interval"):
+            nested[name] = stored.get(name) and tuple(stored[name])
+        return super().from_json(stored | nested)
+
+
+@dataclass(frozen=True)
+class PredictabilityRecord(Record):
+    table: str
+    """A hash of the features that it was measured on."""
+    auc: list[float] | None
+    """The AUC and the ends of its interval; None if there were too few outliers."""
+
+
+@dataclass(frozen=True)
+class SourceRecord(Record):
+    """How the command line made a study. Each mapping holds flags by name."""
+
+    file: str
+    """Relative to the study's folder."""
+    dialect: dict[str, Any]
+    roles: dict[str, Any]
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SpecRecord(Record):
+    """How the command line built a candidate's model."""
+
+    spec: str
+    columns: list[str]

@@ -1,1 +1,0 @@
-"""From the user's arguments to a study's record, with bad input refused on the way."""

@@ -80,6 +80,14 @@ def has_partial_weights(model):
     return any(hasattr(e, name) for e in wrapped for name in ("steps", "estimator", "estimators"))
 
 
+def check_refusal(case, study, error):
+    """An error that only passes on another library's is acceptable if scikit-learn fails too."""
+    if isinstance(error, fw.FitError) or error.__cause__ is not None:
+        folds = list(study.folds if study else check_cv(case.options["cv"]).split(case.X, case.y))
+        assert sklearn_scores(case, folds, len(folds), None) is None, f"{error}\n{case}"
+        pytest.skip("It fails in scikit-learn too.")
+
+
 @pytest.mark.parametrize("seed", seeds(60))
 def test_the_scores_are_scikit_learns_or_the_refusal_names_its_cause(seed):
     case, study = draw(seed), None
@@ -88,12 +96,7 @@ def test_the_scores_are_scikit_learns_or_the_refusal_names_its_cause(seed):
         study = fw.Study(case.X, case.y, holdout=None, vary_seeds=False, n_jobs=1, **case.options)
         scores = study.add("model", case.model).scores("model")
     except fw.FoldwiseError as error:
-        if isinstance(error, fw.FitError) or error.__cause__ is not None:
-            # It only passes on another library's error, so scikit-learn must fail too.
-            cv = study.folds if study else check_cv(case.options["cv"]).split(case.X, case.y)
-            folds = list(cv)
-            assert sklearn_scores(case, folds, len(folds), None) is None, f"{error}\n{case}"
-            pytest.skip("It fails in scikit-learn too.")
+        check_refusal(case, study, error)
         return
     expected = sklearn_scores(case, list(study.folds), len(scores), weights)
     if expected is None or (weights is not None and has_partial_weights(case.model)):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from foldwise.metrics.formulas import labels, probabilities, values
+from foldwise.metrics.formulas import d2, labels, probabilities, values
 from foldwise.metrics.metric import Aggregation, Metric
 
 _of_values = partial(Metric, task="regression", responses=("predict",))
@@ -30,7 +30,7 @@ _ranking_of_probabilities = partial(_ranking, responses=("proba",))
 METRICS = (
     _share_explained("r2", values.r2),
     _share_explained("explained_variance", values.explained_variance),
-    _share_explained("d2_absolute_error_score"),
+    _share_explained("d2_absolute_error_score", d2.absolute_error),
     _mean_error("neg_mean_squared_error", values.squared_error),
     _mean_error("neg_mean_absolute_error", values.absolute_error),
     _mean_error("neg_mean_absolute_percentage_error", values.percentage_error),

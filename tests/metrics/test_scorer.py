@@ -110,6 +110,7 @@ def test_float32_probabilities_of_zero_are_clipped_as_scikit_learn_does(n_classe
     ("name", "n_classes"),
     [
         *[(name, 0) for name in ("neg_mean_gamma_deviance", "neg_root_mean_squared_error")],
+        ("d2_absolute_error_score", 0),
         *[(name, 2) for name in ("neg_log_loss", "roc_auc", "average_precision")],
         *[(name, 3) for name in ("average_precision", "roc_auc_ovr", "roc_auc_ovr_weighted")],
     ],
@@ -179,6 +180,15 @@ def test_the_positive_class_may_be_the_first(name):
     case = Fitted(2, labels=[1, 2])
     case.rows = replace(case.rows, positive=1)
     assert case.scorer(name).scores(case.predictions) == pytest.approx(case.plain_loop(name))
+
+
+@pytest.mark.parametrize("name", ["roc_auc_ovo", "top_k_accuracy"])
+def test_classes_need_not_stand_in_sorted_order(name):
+    case = Fitted(3, labels=["a", "b", "c"])
+    case.rows = Rows(2 - case.rows.target, case.rows.classes[::-1])
+    predict, proba, decision = case.predictions.responses.values()
+    backwards = Predictions(2 - predict, proba[:, ::-1], decision[:, ::-1])
+    assert case.scorer(name).scores(backwards) == pytest.approx(case.plain_loop(name))
 
 
 def test_a_class_absent_from_a_fold_leaves_log_loss_finite_and_refuses_auc():

@@ -27,6 +27,8 @@ class Evidence:
     """What the effects leave unexplained: one row per fold, summed over parts of its units."""
     step: float = 0.0
     """For a metric that counts hits, about how far one more hit would move it."""
+    concentration: float = 0.0
+    """That of the candidate's own effects. A difference keeps the larger of its two."""
 
     @cached_property
     def score(self) -> float:
@@ -40,7 +42,22 @@ class Evidence:
             return Evidence(scores, by_fold, step=step)
         assert self.residuals is not None
         effects, residuals = self.effects - other.effects, self.residuals - other.residuals
-        return Evidence(scores, by_fold, effects, residuals, step)
+        larger = max(self.concentration, other.concentration)
+        return Evidence(scores, by_fold, effects, residuals, step, larger)
+
+
+def normalised(effects: Array) -> Array:
+    """Scaled to a sum of squares of 1, unless all are 0."""
+    if not effects.any():
+        return effects
+    scaled = effects / np.abs(effects).max()  # So that the squares cannot overflow.
+    return scaled / np.linalg.norm(scaled)
+
+
+def concentration(effects: Array) -> float:
+    """About 1 / k, where k units hold all the variance."""
+    squares = normalised(effects) ** 2
+    return float(squares @ squares)
 
 
 class _Partition(NamedTuple):
@@ -95,7 +112,9 @@ class Design:
         if rows.classes is not None:
             self.n_informative = max(2, self.n_rows - int(np.bincount(rows.target[counts]).max()))
         self.times_tested = float(folds.times_tested[counts].mean())
-        self._hits_among = hits_among
+        self.residual_df = max(len(folds) - self.times_tested, 0) * (1 - 1 / self.times_tested)
+        """The degrees of freedom of the folds' residuals; 0 if no row is tested twice."""
+        self.hits_among = hits_among
         self._step = hit_scale / (self.n_rows if hits_among == "rows" else self.n_informative)
 
     def evidence(self, scores: Array, influence: Array | None) -> Evidence:
@@ -123,7 +142,8 @@ class Design:
         unexplained = influence - self._shares * levels[units]
         residuals = np.bincount(parts, unexplained, len(by_fold) * _PARTS_OF_A_FOLD)
         effects = np.concatenate(totals) / len(by_fold)
-        return Evidence(scores, by_fold, effects, residuals.reshape(len(by_fold), -1), step)
+        residuals = residuals.reshape(len(by_fold), -1)
+        return Evidence(scores, by_fold, effects, residuals, step, concentration(effects))
 
     def _around_mean_score(self, scores: Array, influence: Array) -> Array:
         """Measure influences from the mean score, and on the scale of one fitted fold."""
@@ -132,9 +152,9 @@ class Design:
 
     def _step_for(self, deviations: Array) -> float:
         # Ranks have steps too fine to matter, unless a perfect ranking leaves no other variance.
-        if self._hits_among == "ranks":
+        if self.hits_among == "ranks":
             return self._step if np.abs(deviations).max() < 1e-12 * self._step else 0.0
-        return self._step if self._hits_among else 0.0
+        return self._step if self.hits_among else 0.0
 
     def _partition(self, units: Array) -> _Partition:
         first_parts = np.arange(len(self.folds)) * _PARTS_OF_A_FOLD

@@ -1,5 +1,6 @@
 """The interval for one difference."""
 
+import math
 from dataclasses import dataclass
 
 from scipy.special import stdtr, stdtrit
@@ -15,18 +16,18 @@ _UNSEEN = 1.5
 
 @dataclass(frozen=True)
 class Estimate:
-    """The challenger's score less the baseline's."""
+    """The challenger's score minus the baseline's."""
 
     difference: float
     low: float
     high: float
     p_value: float
-    """Two-sided: below the level exactly when the interval leaves out 0."""
+    """Two-sided: below the level exactly when the interval excludes 0."""
     method: str
     detectable: float
     """The true difference that data like this would show 80% of the time."""
     repeat_gain: float
-    """The share by which endless repeats would narrow the interval."""
+    """The share by which unlimited repeats would narrow the interval."""
 
 
 def contrast(
@@ -36,24 +37,30 @@ def contrast(
     return estimate(design, challenger - baseline, alpha)
 
 
-def score_interval(design: Design, evidence: Evidence, alpha: float = ALPHA) -> tuple[float, float]:
+def score_interval(
+    design: Design, evidence: Evidence, alpha: float = ALPHA, least_error: float = 0.0
+) -> tuple[float, float]:
     """The interval for one candidate's own score."""
     noise, score = noise_of(design, evidence), evidence.score
-    is_faultless = noise.error < 1e-12 * abs(score)
-    least = _UNSEEN * abs(score) / (design.n_informative if is_faultless else design.n_rows)
-    below, above = _reaches(noise, alpha)
-    return score - below * max(noise.error, least), score + above * max(noise.error, least)
+    is_perfect = noise.error < 1e-12 * abs(score)
+    unseen = _UNSEEN * abs(score) / (design.n_informative if is_perfect else design.n_rows)
+    error = max(noise.error, unseen, least_error)
+    below, above = _critical_values(noise, alpha)
+    return score - below * error, score + above * error
 
 
 def estimate(design: Design, evidence: Evidence, alpha: float, tests: float = 1) -> Estimate:
     """The interval for the mean of `evidence`, as one of `tests` that share the level."""
-    noise, mean = noise_of(design, evidence), evidence.score
+    return estimate_from(noise_of(design, evidence), evidence.score, alpha, tests)
+
+
+def estimate_from(noise: Noise, mean: float, alpha: float, tests: float = 1) -> Estimate:
     error = max(noise.error, _UNSEEN * abs(mean) / noise.n_units)
-    below, above = _reaches(noise, alpha / tests)
+    below, above = _critical_values(noise, alpha / tests)
     return Estimate(
         difference=mean,
-        low=mean - below * error,
-        high=mean + above * error,
+        low=-_upper_end(-mean, below, error, noise.extra[0]),
+        high=_upper_end(mean, above, error, noise.extra[1]),
         p_value=min(1.0, tests * _p_value(noise, mean / error)) if mean else 1.0,
         method=noise.method,
         detectable=(max(below, above) + float(stdtrit(noise.df, _POWER))) * error,
@@ -61,11 +68,17 @@ def estimate(design: Design, evidence: Evidence, alpha: float, tests: float = 1)
     )
 
 
-def _reaches(noise: Noise, alpha: float) -> tuple[float, float]:
-    """How many standard errors the interval reaches down and up.
+def _upper_end(mean: float, critical: float, error: float, extra_variance: float) -> float:
+    """The extra variance holds only for a positive truth, so it never moves the end across 0."""
+    end = mean + critical * error
+    return mean + critical * math.hypot(error, extra_variance**0.5) if end > 0 else end
 
-    A sample tends to lack the rare rows of a long tail, so that side reaches further (Johnson
-    1978). The other side does not reach less far: the skewness is itself uncertain.
+
+def _critical_values(noise: Noise, alpha: float) -> tuple[float, float]:
+    """How many standard errors the interval extends down and up.
+
+    A sample tends to lack the rare rows of a long tail, so that side is lengthened (Johnson 1978).
+    The other side is not shortened, because the skewness is itself uncertain.
     """
     plain = -float(stdtrit(noise.df, alpha / 2))
     extra = noise.skew * (2 * plain**2 + 1) / 6

@@ -132,7 +132,7 @@ def _check_classes(metric: Metric, classes: list[Any], positive: Any) -> None:
             f"The scoring {metric.name!r} is for two classes, and the target has {len(classes)}. "
             f"Choose from {listing([*others, 'neg_log_loss', 'accuracy', 'balanced_accuracy'])}."
         )
-    if metric.last_class_is_positive and positive not in (1, classes[-1]):
+    if metric.last_class_is_positive and positive not in (1, max(classes)):
         raise FoldwiseError(
             message(
                 "The scoring {name!r} always takes the last class as positive. Leave {positive} "

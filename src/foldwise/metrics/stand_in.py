@@ -31,7 +31,7 @@ class _StandIn(BaseEstimator):
     ) -> None:
         self.fields, self.respond, self.classes = fields, respond, classes
         if classes is not None:
-            self.classes_ = classes
+            self.classes_ = np.sort(classes)
         for field in fields:
             setattr(self, METHODS[field], self._method(field))
 
@@ -54,30 +54,36 @@ class StoredClassifier(ClassifierMixin, _StandIn):
     pass
 
 
+def _by_label(predictions: Predictions, classes: Array) -> dict[str, Array]:
+    """As a classifier responds: with labels, and with its columns in their sorted order."""
+    order, responses = np.argsort(classes), {"predict": classes[predictions.predict]}
+    for field, values in predictions.responses.items():
+        if values.ndim == 2:
+            responses[field] = values[:, order]
+        elif field == "decision":
+            responses[field] = values if order[0] == 0 else -values
+    return responses
+
+
 class ScorerCaller:
     """Gives a scorer the rows, target and weights that scikit-learn would give it."""
 
     def __init__(self, metric: Metric, rows: Rows, table: Table | None) -> None:
-        self._metric, self._rows, self._classes = metric, rows, rows.classes
+        self._metric, self._rows = metric, rows
         self.responses_read: set[str] = set()
         """Every field of `Predictions` that the scorer has asked for so far."""
         # A `make_scorer` object only passes the features on to the model.
         reads_features = function_of(metric.scorer) is None
         self._table = table if reads_features else None
         self._lacks_table = table is None and reads_features
-        self._target = rows.labels if rows.given is None else rows.given
-        if metric.is_named and rows.classes is not None and rows.classes.dtype == object:
-            self._classes = rows.classes.astype(str)  # Sorts much faster than objects do.
-        if metric.is_named:
-            self._target = rows.target if self._classes is None else self._classes[rows.target]
+        self._target = rows.labels if rows.given is None or metric.is_named else rows.given
 
     def score(self, predictions: Predictions, tested: Array) -> float:
         """The score of `predictions`, which are for the rows at the positions `tested`."""
         assert self._metric.scorer is not None
         X = np.empty((len(tested), 0)) if self._table is None else take_rows(self._table, tested)
-        responses = predictions.responses
-        if self._classes is not None:
-            responses["predict"] = self._classes[responses["predict"]]
+        classes = self._rows.classes
+        responses = predictions.responses if classes is None else _by_label(predictions, classes)
         refusals: list[UnknownRowsError] = []
 
         def respond(field: str, asked: Table) -> Array:
@@ -92,8 +98,8 @@ class ScorerCaller:
                 raise refusals[0]
             return responses[field][places]
 
-        kind = StoredRegressor if self._classes is None else StoredClassifier
-        model = kind(list(responses), respond, self._classes)
+        kind = StoredRegressor if classes is None else StoredClassifier
+        model = kind(list(responses), respond, classes)
         weights = self._rows.weights
         options = {} if weights is None else {"sample_weight": weights[tested]}
         try:

@@ -1,1 +1,1 @@
-"""How often the interval misses a known truth, and how many real winners it finds."""
+"""How often the interval covers a known truth, and how many real winners it finds."""

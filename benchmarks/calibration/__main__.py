@@ -8,34 +8,39 @@ from threadpoolctl import threadpool_limits
 from benchmarks.calibration.crowds import report_crowds
 from benchmarks.calibration.intervals import report_intervals, report_masks
 from benchmarks.calibration.looks import report_looks
-from benchmarks.calibration.problems import HALVES
+from benchmarks.calibration.problems import SETS
+from benchmarks.calibration.seeds import report_seeds
 
 _ON_PROBLEMS = {"intervals": report_intervals, "masks": report_masks}
-_SIMULATED = {"crowds": (report_crowds, 100), "looks": (report_looks, 400)}
+_SIMULATED = {
+    "crowds": (report_crowds, 100),
+    "looks": (report_looks, 400),
+    "seeds": (report_seeds, 60),
+}
 
 
 @click.command()
 @click.argument("part", type=click.Choice([*_ON_PROBLEMS, *_SIMULATED]), default="intervals")
-@click.option("--half", type=click.Choice(list(HALVES)), default="report", show_default=True)
-@click.option("--problem", "names", multiple=True, help="Only these problems of the half.")
+@click.option("--set", "chosen", type=click.Choice(list(SETS)), default="report", show_default=True)
+@click.option("--problem", "names", multiple=True, help="Only these problems of the set.")
 @click.option("--draws", type=click.IntRange(2), help="Fewer samples, for a quick look.")
-def main(part, half, names, draws):
+def main(part, chosen, names, draws):
     """Measure the verdicts against a known truth. FOLDWISE_DATA names the tables' folder."""
     with threadpool_limits(1):
         if part in _SIMULATED:
             report, default = _SIMULATED[part]
             tables = report(draws or default)
         else:
-            problems = _problems(half, names)
+            problems = _problems(chosen, names)
             tables = _ON_PROBLEMS[part](problems, draws or max(each.draws for each in problems))
     for table in tables:
         click.echo(table.round(4).to_string() + "\n")
 
 
-def _problems(half, names):
-    known = {each.name: each for each in HALVES[half]}
+def _problems(chosen, names):
+    known = {each.name: each for each in SETS[chosen]}
     if set(names) - set(known):
-        raise click.UsageError(f"The problems of this half are: {', '.join(known)}.")
+        raise click.UsageError(f"The problems of this set are: {', '.join(known)}.")
     if "FOLDWISE_DATA" not in os.environ and not names:
         raise click.UsageError("Set FOLDWISE_DATA to the folder that holds the public tables.")
     return [known[name] for name in names or known]

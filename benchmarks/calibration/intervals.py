@@ -1,4 +1,4 @@
-"""One comparison at a time: misses, wrong winners, real winners found and width."""
+"""One comparison at a time: coverage, wrong winners, real winners found and width."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,7 @@ import pandas as pd
 import foldwise as fw
 from benchmarks.calibration.cache import study_of
 from benchmarks.calibration.models import TIES
+from benchmarks.calibration.scorers import CUSTOM
 
 CASE = ["problem", "metric", "challenger", "baseline"]
 METHODS = ("foldwise", "corrected t", "paired t")
@@ -17,12 +18,13 @@ def compare(problem, draws, pairs, ignore=None):
     for draw in range(min(draws, problem.draws)):
         study = study_of(problem, draw, sorted({name for pair in pairs for name in pair}))
         for metric in problem.metrics:
+            scoring = CUSTOM.get(metric, metric)
             for pair in pairs:
                 try:
-                    result = study.compare(*pair, scoring=metric, ignore=ignore).alone
-                except fw.FoldwiseError as error:
-                    # A mask can leave a fold without its rare class; then there is no verdict.
-                    if ignore and "tests no row of class" in str(error):
+                    result = study.compare(*pair, scoring=scoring, ignore=ignore).alone
+                except fw.FoldwiseError:
+                    # A mask can leave a fold without its rare class, and so without an AUC.
+                    if ignore and metric == "roc_auc":
                         continue
                     raise
                 tests = (result, result.corrected_t, result.paired_t)
@@ -46,7 +48,8 @@ def by_case(draws):
         right, wrong = (better, worse) if truth > 0 else (worse, better)
         cases[key] = {
             "draws": len(case),
-            "misses": ((case["low"] > truth) | (case["high"] < truth)).mean(),
+            "coverage": ((case["low"] <= truth) & (truth <= case["high"])).mean(),
+            "false verdicts in a tie": np.nan if truth else better + worse,
             "wrong": wrong if truth else max(better, worse),
             "found": right if abs(truth) > 3 * case["difference"].sem() else np.nan,
             "variance": ((case["high"] - case["low"]) ** 2).mean(),
@@ -60,9 +63,9 @@ def by_case(draws):
     return table.reset_index()
 
 
-def beyond(cases, column, limit):
-    """The cases that exceed the limit by more than two standard errors of the simulation."""
-    return cases[column] > limit + 2 * np.sqrt(limit * (1 - limit) / cases["draws"])
+def beyond(rates, draws, limit):
+    """How many rates exceed the limit by more than two standard errors of the simulation."""
+    return (rates > limit + 2 * np.sqrt(limit * (1 - limit) / draws)).sum()
 
 
 def summary(cases):
@@ -71,13 +74,15 @@ def summary(cases):
     for method, each in cases.groupby("method", sort=False):
         columns[method] = {
             "cases": len(each),
-            "misses, mean": each["misses"].mean(),
-            "misses, worst": each["misses"].max(),
-            "cases missing over 10%": (each["misses"] > 0.1).sum(),
-            "  beyond simulation error": beyond(each, "misses", 0.1).sum(),
+            "coverage, mean": each["coverage"].mean(),
+            "coverage, worst": each["coverage"].min(),
+            "cases under 90%": (each["coverage"] < 0.9).sum(),
+            "  beyond simulation error": beyond(1 - each["coverage"], each["draws"], 0.1),
+            "false verdicts in ties, mean": each["false verdicts in a tie"].mean(),
+            "false verdicts in ties, worst": each["false verdicts in a tie"].max(),
             "wrong winner, worst": each["wrong"].max(),
             "cases wrong over 2.5%": (each["wrong"] > 0.025).sum(),
-            "  beyond simulation error ": beyond(each, "wrong", 0.025).sum(),
+            "  beyond simulation error ": beyond(each["wrong"], each["draws"], 0.025),
             "real winners found": each["found"].mean(),
             "variance, median": each["variance"].median(),
             "variance, forests and boosters": each.loc[is_ensemble, "variance"].median(),
@@ -90,8 +95,8 @@ def summary(cases):
 def report_intervals(problems, draws):
     cases = by_case(pd.concat([compare(each, draws, each.pairs) for each in problems]))
     ours = cases[cases["method"] == "foldwise"].drop(columns="method")
-    tables = [summary(cases), ours.nlargest(10, "misses"), ours.nlargest(5, "wrong")]
-    return [*tables, cases.pivot_table(["misses", "found"], "problem", "method")]
+    tables = [summary(cases), ours.nsmallest(10, "coverage"), ours.nlargest(5, "wrong")]
+    return [*tables, cases.pivot_table(["coverage", "found"], "problem", "method")]
 
 
 def report_masks(problems, draws):

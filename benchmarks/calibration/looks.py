@@ -1,4 +1,4 @@
-"""Five looks at a holdout, each at a new model that in truth ties with the baseline."""
+"""Looks at a holdout: false winners among ties, real winners found, and one model's own score."""
 
 from functools import partial
 
@@ -6,10 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
 
 import foldwise as fw
+from benchmarks.calibration import sources
 
-_LOOKS, _OTHER_ROWS = 5, 20
+_LOOKS = 5
+_FIFTHS = 5
+"""The holdout is one fifth of the rows, as it is by default."""
 
 
 class Column(RegressorMixin, BaseEstimator):
@@ -35,23 +40,27 @@ class ColumnOfOdds(ClassifierMixin, BaseEstimator):
         return (X[:, 0] > 0).astype(int)
 
 
-def _values(random, n, tails=None, blunders=1.0):
+def _values(random, n, gain, tails=None, blunders=1.0):
     """With `blunders`, the challengers' errors all fall on that share of the rows."""
-    X = 0.5 * random.normal(size=(n, _LOOKS + 1))
-    X[:, 1:] *= (random.random((n, _LOOKS)) < blunders) / np.sqrt(blunders)
-    return X, random.standard_t(tails, n) if tails else random.normal(size=n), Column()
+    shape = (_FIFTHS * n, _LOOKS)
+    challengers = random.normal(size=shape) * (random.random(shape) < blunders) / np.sqrt(blunders)
+    X = 0.5 * np.column_stack([random.normal(size=shape[0]), (1 - gain) * challengers])
+    y = random.standard_t(tails, shape[0]) if tails else random.normal(size=shape[0])
+    return X, y, Column()
 
 
-def _rare(random, n, positives):
-    y = np.zeros(n, dtype=int)
-    y[:5] = y[-positives:] = 1
-    shared = 1.5 * y + 0.7 * random.normal(size=n) - 1.6
-    return shared[:, np.newaxis] + 0.7 * random.normal(size=(n, _LOOKS + 1)), y, ColumnOfOdds()
+def _rare(random, n, gain, positives):
+    y = np.tile(np.arange(n) < positives, _FIFTHS).astype(int)
+    X = (1.5 * y + 0.7 * random.normal(size=len(y)) - 1.6)[:, np.newaxis]
+    X = X + 0.7 * random.normal(size=(len(y), _LOOKS + 1))
+    X[:, 1:] += 2 * gain * y[:, np.newaxis]
+    return X, y, ColumnOfOdds()
 
 
 # what the holdout is like, its rows, the metric, how to draw it
 _HOLDOUTS = [
     ("normal", 20, "neg_mean_squared_error", _values),
+    ("normal", 200, "neg_mean_squared_error", _values),
     ("heavy tails", 50, "r2", partial(_values, tails=3)),
     ("blunders on 20%", 50, "neg_mean_squared_error", partial(_values, blunders=0.2)),
     ("blunders on 5%", 200, "neg_mean_squared_error", partial(_values, blunders=0.05)),
@@ -62,18 +71,49 @@ _HOLDOUTS = [
 ]
 
 
-def _any_false_better(n_rows, metric, source, draw):
-    X, y, model = source(np.random.default_rng([1, draw]), _OTHER_ROWS + n_rows)
-    holdout = np.arange(len(y)) >= _OTHER_ROWS
+def _study(X, y, model, metric):
+    """One candidate per column. They learn nothing, so two folds are as good as fifty."""
+    holdout = np.arange(len(y)) < len(y) // _FIFTHS
     study = fw.Study(X, y, scoring=metric, cv=2, repeats=1, holdout=holdout, n_jobs=1)
-    for column in range(_LOOKS + 1):
+    for column in range(X.shape[1]):
         study.add(str(column), model, features=[column])
+    return study
+
+
+def _any_better(X, y, model, metric):
+    study = _study(X, y, model, metric)
     return any(study.holdout.look(name).comparison.verdict == "better" for name in study.names[1:])
 
 
+def _verdicts(n_rows, metric, source, draw):
+    """Whether five looks call any tie better, and whether one look finds a real winner."""
+    random = np.random.default_rng([1, draw])
+    ties, (X, y, model) = source(random, n_rows, gain=0), source(random, n_rows, gain=0.6)
+    return _any_better(*ties, metric), _any_better(X[:, :2], y, model, metric)
+
+
+def _own_scores(table, n_rows, draws):
+    """One fixed linear model, on samples from a table that serves as the population."""
+    X, y, _ = sources.read_table(table)
+    predicted = LinearRegression().fit(X, y).predict(X)[:, np.newaxis]
+    samples = np.random.default_rng(2).integers(len(y), size=(draws, _FIFTHS * n_rows))
+    studies = (_study(predicted[rows], y[rows].astype(float), Column(), "r2") for rows in samples)
+    low, high = np.transpose([study.holdout.look("0").interval for study in studies])
+    truth = r2_score(y, predicted)
+    return np.mean((low <= truth) & (truth <= high)), np.median(high - low)
+
+
 def report_looks(draws):
-    rows = [
-        (name, n, metric, np.mean([_any_false_better(n, metric, source, i) for i in range(draws)]))
+    verdicts = [
+        (name, n, metric, *np.mean([_verdicts(n, metric, source, i) for i in range(draws)], axis=0))
         for name, n, metric, source in _HOLDOUTS
     ]
-    return [pd.DataFrame(rows, columns=["holdout", "rows", "metric", "any false better"])]
+    own = [
+        (table, n, *_own_scores(table, n, draws))
+        for table in ("mercedes", "diamonds")
+        for n in (80, 200, 842)
+    ]
+    return [
+        pd.DataFrame(verdicts, columns=["holdout", "rows", "metric", "any false better", "found"]),
+        pd.DataFrame(own, columns=["table", "rows", "coverage of own R2", "median width"]),
+    ]

@@ -19,6 +19,8 @@ PAIRS = {
         ("shrunk", "linear"),
     ],
     "trees": [("deep tree", "tree"), ("tree", "linear")],
+    "one tree": [("tree", "linear")],
+    "linear ties": [("linear+hint", "linear+other hint")],
     "neighbours": [("near", "far"), ("far", "linear")],
     "forests": [("forest", "leafy forest"), ("forest", "linear"), ("forest", "booster")],
     "forest seeds": [("forest", "reseeded forest")],

@@ -1,8 +1,11 @@
-"""The problems, in two halves to tune on and to report on, and a few more to confirm on."""
+"""The sets of problems. Constants may be tuned on the first set only."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
+
+from sklearn.model_selection import LeaveOneOut
 
 from benchmarks.calibration import sources
 from benchmarks.calibration.models import PAIRS
@@ -20,6 +23,9 @@ class Problem:
     families: tuple[str, ...]
     n_classes: int = 0
     draws: int = 200
+    cv: Any = 5
+    scorings: tuple[str, ...] = ()
+    """Named metrics or keys of `scorers.CUSTOM`, in place of the usual ones."""
 
     @property
     def pairs(self):
@@ -31,7 +37,7 @@ class Problem:
 
     @property
     def metrics(self):
-        return {0: VALUES, 2: TWO_CLASSES}.get(self.n_classes, MANY_CLASSES)
+        return self.scorings or {0: VALUES, 2: TWO_CLASSES}.get(self.n_classes, MANY_CLASSES)
 
 
 def _table(name):
@@ -42,7 +48,7 @@ _SIMPLE = ("linear", "trees", "neighbours")
 _BOOSTED = ("linear", "boosters")
 _BOTH = ("forests", "boosters")
 
-HALVES = {
+SETS = {
     "tuning": [
         Problem("linear", sources.linear, 100, _SIMPLE, draws=400),
         Problem("friedman", sources.friedman, 200, (*_BOTH, "forest seeds", "booster noise")),
@@ -84,3 +90,34 @@ HALVES = {
         Problem("small friedman", sources.friedman, 100, (*_SIMPLE, *_BOTH)),
     ],
 }
+
+# These share the predictions of the tuning problems of the same names.
+_TUNING = {problem.name: problem for problem in SETS["tuning"]}
+_CUSTOM = [
+    ("linear", ("linear ties", "one tree"), ("custom r2", "pinball")),
+    ("classes", ("booster ties", "one tree"), ("f2", "profit")),
+]
+SETS["custom-scorers"] = [
+    replace(_TUNING[name], families=families, scorings=scorings, draws=100)
+    for name, families, scorings in _CUSTOM
+]
+
+_one_left_out = partial(Problem, n_rows=60, families=("linear ties", "trees"), cv=LeaveOneOut())
+SETS["leave-one-out"] = [
+    _one_left_out(
+        "values, one left out",
+        sources.linear,
+        scorings=("r2", "neg_root_mean_squared_error", "neg_mean_squared_error"),
+    ),
+    _one_left_out(
+        "classes, one left out",
+        sources.classes,
+        n_classes=2,
+        scorings=("f1", "precision", "balanced_accuracy", "matthews_corrcoef", "f2"),
+    ),
+]
+
+
+def first_named(name):
+    """Of the problems that share a name and so a cache, the first has all the models."""
+    return next(each for problems in SETS.values() for each in problems if each.name == name)

@@ -94,7 +94,7 @@ _TABLES = {
 
 
 @cache
-def _read(name):
+def read_table(name):
     file, options, target, features = _TABLES[name]
     frame = pd.read_csv(Path(os.environ["FOLDWISE_DATA"]) / file, **options)
     if name == "letters":
@@ -107,14 +107,14 @@ def _read(name):
 
 
 def table(random, n, name):
-    X, y, _ = _read(name)
+    X, y, _ = read_table(name)
     chosen = random.choice(len(y), n, replace=False)
     return Sample(X[chosen], y[chosen])
 
 
 def people(random, n):
     """Every year's spending, on a log scale, of enough people to give about `n` rows."""
-    X, y, frame = _read("spending")
+    X, y, frame = read_table("spending")
     person = frame["zper"].to_numpy()
     everyone = np.unique(person)
     chosen = np.isin(person, random.choice(everyone, n * len(everyone) // len(y), replace=False))
@@ -123,6 +123,6 @@ def people(random, n):
 
 def days(random, n):
     """Hours drawn from two years of bicycle hire, each with its day as its time."""
-    X, y, _ = _read("bikes")
+    X, y, _ = read_table("bikes")
     chosen = np.sort(random.choice(len(y), n, replace=False))
     return Sample(X[chosen], y[chosen].astype(float), {"time": chosen // 24})

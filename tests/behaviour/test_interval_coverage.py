@@ -78,7 +78,7 @@ def one_more_feature(sample, scoring, draws):
 
 def weak_feature(random):
     X = random.normal(size=(100, 2))
-    return X, X @ [1, 0.2] + random.normal(size=100)
+    return X, X @ [1, 0.14] + random.normal(size=100)
 
 
 def skewed_target(random):

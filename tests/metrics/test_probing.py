@@ -73,6 +73,22 @@ def test_a_deviance_of_counts_with_zeros_has_a_perfect_score():
     assert (metric.name, metric.perfect) == ("custom_score", 1)
 
 
+def test_rounding_a_score_is_not_counting_hits():
+    rounded = metrics.make_scorer(lambda y, p: round(metrics.r2_score(y, p), 4))
+    assert resolve_metric(rounded, VALUES).hits_among is None
+    within = metrics.make_scorer(lambda y, p: np.mean(np.abs(y - p) < 0.5))
+    assert resolve_metric(within, VALUES).hits_among == "rows"
+
+
+def test_a_log_loss_without_a_clip_is_a_mean():
+    def likelihood(y, p):
+        return np.mean(y * np.log(p) + (1 - y) * np.log(1 - p))
+
+    scorer = metrics.make_scorer(likelihood, response_method="predict_proba")
+    metric = resolve_metric(scorer, CLASSES[1])
+    assert (metric.aggregation, metric.perfect, metric.hits_among) == (Aggregation.MEAN, 0, None)
+
+
 def test_traits_survive_json():
     traits = resolve_metric(hidden("f1"), CLASSES[0]).traits()
     stored = Metric.without_code("f", json.loads(json.dumps(traits)))

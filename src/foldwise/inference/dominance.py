@@ -12,7 +12,7 @@ _MOST_SHARE_OF_ROWS = 0.02
 def dominant_rows(
     folds: Folds, influence_a: Array | None, influence_b: Array | None, difference: float
 ) -> tuple[Array, float] | None:
-    """The fewest rows without which over half of `difference` would go, and the share they hold.
+    """The fewest rows that account for over half of `difference`, and the share that they hold.
 
     The share exceeds 1 where the other rows lean the other way. None unless the rows are few and
     stand out: any rows at all would outweigh a difference that is near 0.

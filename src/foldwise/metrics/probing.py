@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,13 +17,20 @@ from foldwise.metrics.metric import Aggregation, Metric
 from foldwise.metrics.stand_in import ScorerCaller, UnknownRowsError
 
 _MOST_ROWS = 300
-_CERTAIN = 50.0
-"""A margin whose probability rounds to 1."""
+_CERTAIN, _NEARLY_CERTAIN = 30.0, 6.0
+"""Margins. The first gives a probability just short of 1, so that log(1 - p) stays finite."""
+
+
+class _Outputs(NamedTuple):
+    """Made-up outputs of a model: values, or for classes one margin per class."""
+
+    exact: Array
+    nearly_exact: Array
+    noisy: Array
+    wrong: Array
 
 
 class Probe:
-    """Made-up predictions are given as *outputs*: values, or for classes one margin per class."""
-
     def __init__(self, metric: Metric, rows: Rows, table: Table | None) -> None:
         if rows.weights is not None:
             rows = replace(rows, weights=np.ones(len(rows)))
@@ -31,7 +38,7 @@ class Probe:
         random = np.random.default_rng(0)
         self._sample = _sample_rows(rows, random)
         self._target = rows.target[self._sample]
-        self._exact, self._noisy, self._wrong = (
+        self._exact, self._nearly_exact, self._noisy, self._wrong = (
             _made_up_values(self._target, random)
             if rows.classes is None
             else _made_up_margins(self._target, len(rows.classes), random)
@@ -131,7 +138,9 @@ class Probe:
     def _hits_among(self, aggregation: Aggregation) -> Literal["rows", "classes", "ranks"] | None:
         if aggregation == Aggregation.RANKING:
             return "ranks"
-        if self._score(self._noisy + self._jitter) != self._usual:
+        # A smooth metric that is merely rounded passes the first test, but not the second.
+        ignores_jitter = self._score(self._noisy + self._jitter) == self._usual
+        if not ignores_jitter or self._score(self._nearly_exact) != self._best:
             return None
         return "rows" if aggregation in (Aggregation.MEAN, Aggregation.TOTAL) else "classes"
 
@@ -170,11 +179,12 @@ def _try(caller: ScorerCaller, predictions: Predictions, tested: Array) -> float
     """The score, or NaN if the scorer fails."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return caller.score(predictions, tested)
+            score = caller.score(predictions, tested)
     except UnknownRowsError:
         raise
     except FoldwiseError:
         return math.nan
+    return score if math.isfinite(score) else math.nan
 
 
 def _sample_rows(rows: Rows, random: np.random.Generator) -> Array:
@@ -186,24 +196,23 @@ def _sample_rows(rows: Rows, random: np.random.Generator) -> Array:
     return np.union1d(order[:_MOST_ROWS], np.concatenate(of_each))
 
 
-def _made_up_values(target: Array, random: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Exact, noisy and wholly wrong outputs. Noisy ones stay within the range of the target."""
+def _made_up_values(target: Array, random: np.random.Generator) -> _Outputs:
+    """They stay within the range of the target, where every regression metric is defined."""
     share = random.uniform(0.1, 0.9, len(target))
     others = (random.permutation(target) + target.mean()) / 2
-    return target, share * target + (1 - share) * others, target + 10 * np.ptp(target)
+    noisy = share * target + (1 - share) * others
+    return _Outputs(target, 0.98 * target + 0.02 * others, noisy, others)
 
 
-def _made_up_margins(
-    target: Array, n_classes: int, random: np.random.Generator
-) -> tuple[Array, Array, Array]:
-    """Exact, noisy and wholly wrong outputs. Noisy ones have hits and errors in every class."""
+def _made_up_margins(target: Array, n_classes: int, random: np.random.Generator) -> _Outputs:
+    """The noisy ones have hits and errors in every class."""
     is_actual = np.eye(n_classes)[target]
     is_next = np.roll(is_actual, 1, axis=1)
     is_hit = np.empty(len(target), dtype=bool)
     is_hit[np.argsort(target, kind="stable")] = np.arange(len(target)) % 5 % 2 == 0
     favoured = np.where(is_hit[:, np.newaxis], is_actual, is_next)
     noisy = favoured * random.uniform(0, 3, (len(target), 1)) + random.random(favoured.shape)
-    return _CERTAIN * is_actual, noisy, _CERTAIN * is_next
+    return _Outputs(_CERTAIN * is_actual, _NEARLY_CERTAIN * is_actual, noisy, _CERTAIN * is_next)
 
 
 def _partitions(target: Array) -> list[list[Array]]:
@@ -224,4 +233,4 @@ def _with_numbered_classes(rows: Rows) -> Rows:
 
 def _close(a: float, b: float) -> bool:
     """Loose enough for a scorer that computes in float32."""
-    return math.isclose(a, b, rel_tol=1e-6, abs_tol=1e-14)
+    return math.isclose(a, b, rel_tol=1e-6, abs_tol=1e-12)

@@ -138,6 +138,6 @@ def test_a_model_is_rarely_called_different_from_itself_with_reordered_columns()
     for sample in range(6):
         X, y = table(400, sample)
         study = fw.Study(X, y, repeats=4, holdout=None, n_jobs=1).add("original", model)
-        study.add("reordered", model, features=list(X.columns[::-1]))
+        study.add("reordered", model, features=list(np.roll(X.columns, 1 + sample)))
         verdicts.append(study.compare("reordered").verdict)
     assert sum(verdict in ("better", "worse") for verdict in verdicts) <= 1

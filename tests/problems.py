@@ -69,19 +69,19 @@ class Problem:
                 allowed = tolerance * (np.ptp(values) + 1e-7)
                 np.testing.assert_allclose(values, other.responses[name], rtol=0, atol=allowed)
 
-    def check_shortcut(self, models):
+    def check_shortcut(self, models, **options):
         """Hold shortcuts to plain fits, and count the plain fits per fold that were still made.
 
         A shortcut that crashes gives a warning, which is an error here.
         """
-        plain, made = self.run(models, shortcuts=False), []
+        plain, made = self.run(models, shortcuts=False, **options), []
         fit_plainly = FoldTables.fit_and_predict
         with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
             warnings.simplefilter("error", FoldwiseWarning)
             patch.setattr(
                 FoldTables, "fit_and_predict", lambda *a: made.append(1) or fit_plainly(*a)
             )
-            quick = self.run(models)
+            quick = self.run(models, **options)
         for first, second in zip(plain, quick, strict=True):
             self.assert_same(first, second)
         return len(made) / len(self.folds)

@@ -80,6 +80,14 @@ PAIRS = {
         lightgbm(monotone_constraints=[1, -1, 0]),
     ),
     "catboost names": lambda: (catboost(cat_features=["b", "d"]), catboost(cat_features=("d",))),
+    "catboost text": lambda: (
+        catboost(monotone_constraints="1:1,2:-1"),
+        catboost(monotone_constraints="1:-1"),
+    ),
+    "catboost short list": lambda: (
+        catboost(monotone_constraints=[0, -1]),
+        catboost(monotone_constraints="(0,0,0)"),
+    ),
     "catboost positions": lambda: (catboost(cat_features=[1, 3]), catboost(cat_features=(2,))),
 }
 

@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
@@ -19,6 +20,7 @@ from foldwise.fitting import Recipe
         ([make_pipeline(StandardScaler, Ridge())], "StandardScaler is a class"),
         ([StandardScaler()], "has no predict"),
         ([Pipeline([StandardScaler(), Ridge()])], r"\(name, estimator\) pairs"),
+        ([GridSearchCV(Ridge(), {}, refit=False)], "has no predict"),
         (["ridge"], "has no fit"),
         ([None], "has no fit"),
         ([LogisticRegression()], "is a classifier, but this is a regression study"),

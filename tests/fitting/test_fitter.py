@@ -317,7 +317,8 @@ class TestKeys:
             for mask in (None, rows > 1, rows > 2)
             for params in (None, {"sample_weight": rows}, {"sample_weight": rows + 1})
         ]
-        assert len({*data.fitter().keys(recipes), *data.fitter(seed=1).keys(recipes)}) == 18
+        fitters = data.fitter(), data.fitter(seed=1), data.fitter(vary_seeds=True)
+        assert len({key for fitter in fitters for key in fitter.keys(recipes)}) == 27
 
     def test_features_that_agree_on_these_rows_only_have_different_keys(self, problem):
         def keys():

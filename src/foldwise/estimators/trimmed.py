@@ -85,8 +85,8 @@ class Trimmed(Wrapper):
             seed = int(check_random_state(seed).randint(2**31))
         template = prepared(copy_model(self.model), seed, one_thread=False)
         sample = Sample(X, rows, seed, fit_params)
-        if self._context is not None and len(self._context[0]) == len(rows):
-            outer, sample_seed = self._context
+        if context := self.__dict__.pop("_context", None):
+            outer, sample_seed = context
             rows_in_study = replace(rows, groups=outer.groups, time=outer.time)
             sample = replace(sample, rows=rows_in_study, seed=sample_seed)
 

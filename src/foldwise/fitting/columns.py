@@ -104,9 +104,10 @@ class Removal:
         if isinstance(values, Mapping):
             kept = [column for column in values if self._name(column) not in self.removed]
             return {self._renumbered(column): values[column] for column in kept}
-        if self.names is None or len(values) != len(self.names):
+        if self.names is None or len(values) > len(self.names):
             return values
-        return [v for name, v in zip(self.names, values, strict=True) if name not in self.removed]
+        # Some libraries allow the values for the last columns to be left out.
+        return [v for name, v in zip(self.names, values, strict=False) if name not in self.removed]
 
 
 def _selects_columns(model: Model) -> bool:
@@ -140,17 +141,20 @@ def _is_mask(columns: Any) -> bool:
 
 
 def _parsed(value: Any) -> Any:
-    """Constraints may be given as text, such as "(1, 0)". Other text, such as "auto", is None."""
+    """Constraints may be text, such as "(1, 0)" or "age:1,2:-1". Other text gives None."""
     if not isinstance(value, str):
         return value
     try:
-        return ast.literal_eval(value)
+        if ":" not in value:
+            return ast.literal_eval(value)
+        pairs = (each.strip().split(":") for each in value.split(","))
+        return {int(key) if key.isdigit() else key: ast.literal_eval(text) for key, text in pairs}
     except (ValueError, SyntaxError):
         return None
 
 
 def _spelled_like(original: Any, edited: Any) -> Any:
-    if isinstance(original, str):
+    if isinstance(original, str) and not isinstance(edited, Mapping):
         return json.dumps(edited) if original.startswith("[") else tuple(edited)
     if isinstance(original, np.ndarray):
         return np.array(edited, dtype=original.dtype)

@@ -82,7 +82,10 @@ def may_offer(model: Model, method: str) -> bool:
     # A search's methods depend on what it chooses, and a stack's on its default final estimator.
     last = last_step(model)
     nested = parts(last) if hasattr(type(last), method) else ()
-    return any(is_search(p) or (is_stack(p) and p.final_estimator is None) for p in nested)
+    return any(
+        (is_search(part) and bool(part.refit)) or (is_stack(part) and part.final_estimator is None)
+        for part in nested
+    )
 
 
 def task_of_model(model: Model) -> Literal["regression", "classification"] | None:

@@ -8,7 +8,6 @@ from typing import Any
 from sklearn import config_context, get_config
 from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
@@ -110,6 +109,8 @@ def _members(model: Model) -> list[Model]:
 
 def _default_member(model: Model) -> dict[str, Model]:
     """The member that scikit-learn would create during the fit, too late to request weights."""
+    from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV  # It is slow.
+
     if transforms_target(model) and model.regressor is None:
         return {"regressor": LinearRegression()}
     if is_stack(model) and model.final_estimator is None:

@@ -154,6 +154,22 @@ def test_lightgbm_candidates_share_their_bins_unless_those_differ(problem, monke
     assert len(built) == (1 + len(apart)) * len(data.folds)
 
 
+@pytest.mark.parametrize(("family", "bins"), [("XGB", "DMatrix"), ("LGBM", "Dataset")])
+def test_varied_seeds_still_share_fits_and_bins(problem, monkeypatch, family, bins):
+    library, built = pytest.importorskip(FAMILIES[family][0]), []
+    models = [
+        model
+        for rate in (0.1, 0.3)
+        for model in ladder(family, (2, 4), learning_rate=rate, colsample_bytree=0.5)
+    ]
+    data = problem(n_folds=2)
+    assert data.check_shortcut(models, vary_seeds=True) == 0
+    build = getattr(library, bins)
+    monkeypatch.setattr(library, bins, lambda *a, **k: built.append(1) or build(*a, **k))
+    data.run(models, vary_seeds=True)
+    assert len(built) == len(data.folds)
+
+
 def test_xgboost_with_a_generator_as_its_seed_on_csc_rows(problem):
     data = problem()
     data.X = sparse.csc_matrix(data.X)

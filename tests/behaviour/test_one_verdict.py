@@ -1,7 +1,5 @@
 """A pair of candidates has the same verdict wherever it is shown."""
 
-import itertools
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,12 +60,8 @@ def test_values_with_tied_scores_have_no_best(thresholds):
     assert "has the same neg_log_loss" in str(sweep)
 
 
-@pytest.mark.parametrize(
-    ("ignore", "scoring"),
-    itertools.product(
-        [0.1, np.arange(120) < 30], [None, make_scorer(lambda a, b: -abs(a - b).max())]
-    ),
-)
+@pytest.mark.parametrize("ignore", [0.1, np.arange(120) < 30])
+@pytest.mark.parametrize("scoring", [None, make_scorer(lambda a, b: -abs(a - b).max())])
 def test_a_sweep_is_shown_under_the_mask_that_it_was_asked_with(tmp_path, ignore, scoring):
     study = fw.Study(*table(), repeats=1, path=tmp_path / "a.study").add("ridge", Ridge())
     asked = study.sweep("ridge", alpha=[1, 30, 300], ignore=ignore, scoring=scoring)

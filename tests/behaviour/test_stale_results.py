@@ -122,7 +122,7 @@ def test_user_code_that_reads_something_else_now_is_fitted_again(step, reopens, 
 
 def test_a_step_that_joins_on_the_index_follows_a_changed_index():
     side = pd.DataFrame({"a": X["a"].to_numpy()})
-    model = make_pipeline(FunctionTransformer(lambda frame: side.loc[frame.index]), Ridge())
+    model = make_pipeline(FunctionTransformer(lambda frame: frame.join(side)), Ridge())
     shuffled = X[["c"]].set_axis(np.random.default_rng(0).permutation(len(X)))
     scores = [
         fw.Study(each, y.to_numpy(), path="a.study", repeats=1).add("join", model).scores("join")

@@ -18,6 +18,7 @@ class Numbers:
         return format(value, self._format) if not math.isnan(value) else ""
 
     def signed(self, value: float) -> str:
+        value += 0.0  # Turns -0.0 into 0.0.
         return format(value, "+" + self._format) if not math.isnan(value) else ""
 
     def span(self, low: float, high: float) -> str:

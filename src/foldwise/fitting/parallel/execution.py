@@ -17,11 +17,11 @@ from typing import Any
 from foldwise.data.errors import FitError
 from foldwise.data.threads import limit_threads
 from foldwise.fitting.models import parts
-from foldwise.fitting.parallel.agreement import agree, choose_probes, has_failure
 from foldwise.fitting.parallel.cluster import active_client, publishing
 from foldwise.fitting.parallel.dispatch import dispatch
 from foldwise.fitting.parallel.pace import Pace
 from foldwise.fitting.parallel.pool import Pool, shared_pool
+from foldwise.fitting.parallel.probes import agree, choose_probes, has_failure
 from foldwise.fitting.parallel.remote import Report, UnsendableError, do_remotely
 from foldwise.fitting.parallel.thread_executor import ThreadExecutor
 from foldwise.fitting.parallel.todo import Todo, keys_of

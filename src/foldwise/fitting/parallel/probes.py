@@ -6,16 +6,12 @@ a library. So one fit of each combination of classes and functions is made in bo
 
 from collections.abc import Hashable, Iterable
 
-import numpy as np
-
+from foldwise.data.agreement import same_predictions
 from foldwise.data.predictions import Failure, Predictions
 from foldwise.fitting.models import parts, settings_of
 from foldwise.fitting.plan import Task
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.work import Outcome, Work
-
-_TOLERANCE = 1e-9
-"""As a share of the predictions' spread. Rounding can depend on where an array lies in memory."""
 
 
 def choose_probes(work: Work, tasks: Iterable[Task]) -> dict[Task, set[Hashable]]:
@@ -48,8 +44,4 @@ def agree(ours: Outcome, theirs: Outcome) -> bool:
 def _same(ours: Predictions | Failure, theirs: Predictions | Failure) -> bool:
     if isinstance(ours, Failure) or isinstance(theirs, Failure):
         return False
-    return ours.arrays.keys() == theirs.arrays.keys() and all(
-        values.shape == theirs.arrays[name].shape
-        and np.allclose(values, theirs.arrays[name], rtol=0, atol=_TOLERANCE * np.ptp(values))
-        for name, values in ours.arrays.items()
-    )
+    return same_predictions(ours, theirs)

@@ -1,11 +1,14 @@
 """Any model, scorer, splitter, target and weights get scikit-learn's scores or a clear refusal."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv, cross_val_score
 from sklearn.pipeline import Pipeline
+from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.utils import _safe_indexing as take
 from sklearn.utils import get_tags
 
@@ -73,10 +76,13 @@ def sklearn_scores(case, folds, n_scores, weights):
     return scores if np.isfinite(scores).all() else None
 
 
+def parts_of(model):
+    return [model, *model.get_params().values()]
+
+
 def has_partial_weights(model):
     """Without routing, scikit-learn's calibration skips the weights of a model that it wraps."""
-    nested = [model, *model.get_params().values()]
-    wrapped = [each.estimator for each in nested if hasattr(each, "ensemble")]
+    wrapped = [each.estimator for each in parts_of(model) if hasattr(each, "ensemble")]
     return any(hasattr(e, name) for e in wrapped for name in ("steps", "estimator", "estimators"))
 
 
@@ -84,7 +90,11 @@ def check_refusal(case, study, error):
     """An error that only passes on another library's is acceptable if scikit-learn fails too."""
     if isinstance(error, fw.FitError) or error.__cause__ is not None:
         folds = list(study.folds if study else check_cv(case.options["cv"]).split(case.X, case.y))
-        assert sklearn_scores(case, folds, len(folds), None) is None, f"{error}\n{case}"
+        works = partial(sklearn_scores, case, folds, len(folds))
+        weights = case.options.get("sample_weight")
+        # scikit-learn may need help to route weights, so they count only if equal ones work.
+        is_routed = weights is not None and works(np.ones_like(weights)) is not None
+        assert works(weights if is_routed else None) is None, f"{error}\n{case}"
         pytest.skip("It fails in scikit-learn too.")
 
 
@@ -92,6 +102,10 @@ def check_refusal(case, study, error):
 def test_the_scores_are_scikit_learns_or_the_refusal_names_its_cause(seed):
     case, study = draw(seed), None
     weights = case.options.get("sample_weight")
+    if any(isinstance(each, SelfTrainingClassifier) for each in parts_of(case.model)) and -1 in set(
+        case.y
+    ):
+        pytest.skip("Self-training takes the label -1 to mean that a row has none.")
     try:
         study = fw.Study(case.X, case.y, holdout=None, vary_seeds=False, n_jobs=1, **case.options)
         scores = study.add("model", case.model).scores("model")

@@ -9,7 +9,7 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import StackingRegressor, VotingRegressor
 from sklearn.feature_selection import RFECV
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, LogisticRegressionCV, Ridge
 from sklearn.metrics import get_scorer, r2_score
 from sklearn.model_selection import (
     FixedThresholdClassifier,
@@ -66,6 +66,14 @@ def test_weights_reach_a_nested_meta_estimator_that_uses_them_itself():
     study = weighted_study(y > 2, scoring="accuracy")
     study.add("model", FixedThresholdClassifier(calibrated, threshold=0.5))
     assert_weighted_scores(study, calibrated, y > 2, "accuracy")
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_weights_reach_a_nested_model_that_tunes_itself():
+    tuning = LogisticRegressionCV(Cs=[0.5], cv=2)
+    study = weighted_study(y > 2, scoring="accuracy")
+    study.add("model", FixedThresholdClassifier(tuning, threshold=0.5))
+    assert_weighted_scores(study, tuning, y > 2, "accuracy")
 
 
 def test_weights_reach_recursive_feature_elimination():

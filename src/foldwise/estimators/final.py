@@ -85,8 +85,9 @@ class FinalModel(BaseEstimator):
         total = sum(weight for _, weight in self.members)
         for recipe, weight in self.members:
             model = prepared(recipe.model, self.random_state, one_thread=False)
-            for part in parts(model) if threads else ():
-                adapter_of(part).cap_threads(part, threads or 1)
+            if threads:
+                for part in parts(model):
+                    adapter_of(part).cap_threads(part, threads)
             candidate = plan_model(recipe, model, rows, self.shortcuts)
             shared = candidate.series if isinstance(candidate.shortcut, Ladder) else id(model)
             series[training_key(recipe), shared].append((recipe, model, weight / total))

@@ -150,9 +150,10 @@ def _request_weights(model: Model) -> bool:
         try:
             for part in parts(model):
                 if not isinstance(part, FrozenEstimator):
-                    _request(part, "fit", id(part) in weighted)
-                    _request(part, "score", id(part) in weighted)
-                    _request_for_scorer(part)
+                    is_weighted = id(part) in weighted
+                    _request(part, "fit", is_weighted)
+                    _request(part, "score", is_weighted or isinstance(part, Pipeline))
+                    _request_for_scorer(part, is_weighted)
             routing = get_routing_for_object(model)
         except NotImplementedError:
             return False
@@ -167,26 +168,35 @@ def _request(part: Model, method: str, is_weighted: bool) -> None:
         set_request(sample_weight=is_weighted)
 
 
-def _request_for_scorer(part: Model) -> None:
-    """A meta-estimator that tunes itself also scores with the weights, where its metric can."""
-    if not _members(part) or "scoring" not in settings_of(part):
+def _request_for_scorer(part: Model, is_weighted: bool) -> None:
+    """An estimator that tunes itself also scores with the weights, where its metric can."""
+    if library_of(part) != "sklearn" or "scoring" not in settings_of(part):
+        return
+    if not isinstance(get_routing_for_object(part), MetadataRouter):
         return
     scoring = part.scoring
-    if scoring is None and not is_search(part):  # A search calls its estimator's `score`.
+    # These create their default scorer during the fit, too late to request weights.
+    creates_scorer = (
+        *classes("sklearn.feature_selection", "RFECV"),
+        *classes("sklearn.linear_model", "LogisticRegressionCV"),
+    )
+    if isinstance(part, creates_scorer) and scoring in (None, "warn"):
         scoring = "accuracy" if is_classifier(part) else "r2"
     if isinstance(scoring, list | tuple):
         scoring = {name: name for name in scoring}
     if isinstance(scoring, dict):
-        part.scoring = {name: _weighted_scorer(each) for name, each in scoring.items()}
+        part.scoring = {name: _scorer(each, is_weighted) for name, each in scoring.items()}
     else:
-        part.scoring = _weighted_scorer(scoring)
+        part.scoring = _scorer(scoring, is_weighted)
 
 
-def _weighted_scorer(scoring: Any) -> Any:
+def _scorer(scoring: Any, is_weighted: bool) -> Any:
     scorer = get_scorer(scoring)
     if hasattr(scorer, "set_score_request") and _requests(scorer, "score").get(WEIGHT) is None:
-        metric = getattr(scorer, "_score_func", scorer)
-        scorer.set_score_request(sample_weight=WEIGHT in inspect.signature(metric).parameters)
+        takes_weights = (
+            WEIGHT in inspect.signature(getattr(scorer, "_score_func", scorer)).parameters
+        )
+        scorer.set_score_request(sample_weight=is_weighted and takes_weights)
     return scorer
 
 

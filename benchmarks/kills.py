@@ -118,12 +118,13 @@ def trial(n_values: int, kills: int, seed: int) -> dict[str, int | bool]:
         shown = {line for writer in WRITERS for line in lines(disturbed / f"{writer}.looks")}
         extra = fits_by_fold(disturbed)
         extra.subtract(fits_by_fold(undisturbed))
-        # A restart fits the first fold of each stored candidate again, as they have user code.
+        # They have user code, so a restart fits each one's first fold, and each look, again.
         verified = extra.pop(lines(undisturbed / f"{WRITERS[0]}.folds")[0])
+        verified += extra.pop(lines(undisturbed / f"{WRITERS[0]}.folds")[-1])
         return {
             "kills": killed,
             "fits done twice": extra.total(),
-            "first folds fitted again, to verify them": verified,
+            "first folds and looks fitted again, to verify them": verified,
             "looks lost": len(shown - kept),
             "looks counted twice": len(looks) - 3 * len(WRITERS),
             "same results": results(disturbed).equals(results(undisturbed)),

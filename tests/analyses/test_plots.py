@@ -79,10 +79,10 @@ def test_a_comparison_shows_each_fold_the_mean_the_interval_and_the_margin(study
     assert drawn(ax, "margin").get_ydata()[0] == 0.01
 
 
-def test_an_endless_interval_fills_the_plot_and_a_missing_one_is_not_drawn(study):
+def test_an_unbounded_interval_fills_the_plot_and_a_missing_one_is_not_drawn(study):
     result = study.compare("_tree")
     ax = replace(result, interval=(-np.inf, np.inf), fold_differences=(0.1,)).plot()
-    assert drawn(ax, "endless interval").get_height() == pytest.approx(np.ptp(ax.get_ylim()))
+    assert drawn(ax, "unbounded interval").get_height() == pytest.approx(np.ptp(ax.get_ylim()))
     assert not replace(result, interval=(np.nan, np.nan)).plot().patches
 
 

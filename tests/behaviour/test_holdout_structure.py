@@ -46,9 +46,12 @@ def test_folds_in_row_order_get_the_last_rows_as_their_holdout(cv):
 
 
 @pytest.mark.parametrize("order", [STEPS[::-1], np.random.default_rng(2).permutation(N)])
-def test_forward_pairs_over_rows_in_any_order_get_the_latest_rows(order):
+def test_forward_pairs_over_rows_in_another_order_need_their_times(order):
     pairs = [(order[train], order[test]) for train, test in TimeSeriesSplit(4).split(X)]
-    assert set(np.flatnonzero(fw.Study(X, WALK, cv=pairs).holdout.mask)) == set(order[400:])
+    with pytest.raises(fw.FoldwiseError, match="time="):
+        fw.Study(X, WALK, cv=pairs)
+    study = fw.Study(X, WALK, cv=pairs, time=np.argsort(order), progress=False)
+    assert set(np.flatnonzero(study.holdout.mask)) == set(order[400:])
 
 
 @pytest.mark.parametrize(
@@ -116,3 +119,15 @@ def test_each_name_keeps_its_own_recipe_for_the_holdouts_rows(argument):
             by_hand = Ridge(alpha).fit(X[mask], WALK[mask])
             np.testing.assert_allclose(study.fit(fitted).predict(X), by_hand.predict(X))
     assert study.leaderboard().tried == 2
+
+
+def test_a_name_never_borrows_the_recipe_of_one_that_differs_in_the_holdout(tmp_path):
+    study = fw.Study(X, WALK, repeats=1, path=tmp_path / "a.study")
+    study.add("all", Ridge(), fit_rows=STEPS >= 0).add(
+        "some", Ridge(), fit_rows=~study.holdout.mask
+    )
+    again = fw.Study(X, WALK, repeats=1, path=tmp_path / "a.study").add(
+        "all", Ridge(), fit_rows=STEPS >= 0
+    )
+    with pytest.raises(fw.FoldwiseError, match="add 'some' again"):
+        again.fit("some")

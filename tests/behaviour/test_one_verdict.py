@@ -68,3 +68,9 @@ def test_a_sweep_is_shown_under_the_mask_that_it_was_asked_with(tmp_path, ignore
     shown = fw.Study.open(tmp_path / "a.study").sweeps["ridge: alpha"]
     assert shown.ignored == asked.ignored > 0
     pd.testing.assert_frame_equal(shown.to_frame(), asked.to_frame())
+
+
+def test_a_sweep_and_a_comparison_ignore_the_same_share_of_rows():
+    study = fw.Study(*table(noise=2), repeats=2).add("ridge", Ridge(100))
+    sweep = study.sweep("ridge", alpha=[1, 30, 1e4], ignore=0.1)
+    assert study.compare(sweep.representative, ignore=0.1).interval == sweep.comparison.interval

@@ -71,7 +71,7 @@ def test_repeating_the_calls_brings_everything_up_to_date(corrected):
 def test_another_candidate_stands_in_for_an_outdated_baseline():
     stored(LEAKY).add("leaky", Ridge())
     study = stored()
-    with pytest.raises(fw.FoldwiseError, match="Every candidate is outdated"):
+    with pytest.raises(fw.FoldwiseError, match="'leaky' is outdated"):
         study.leaderboard()
     assert study.add("honest", Ridge()).leaderboard().baseline == "honest"
 
@@ -186,3 +186,32 @@ def test_columns_in_another_order_count_once_and_share_a_look():
             tried = study.leaderboard().tried
         assert study.leaderboard().tried == tried >= 5
         assert (len(study.holdout.looks), list(study.sweeps)) == (2, ["ridge: alpha"])
+
+
+def test_a_look_follows_a_file_that_changed_only_in_the_holdouts_rows():
+    model = make_pipeline(
+        FunctionTransformer(lambda frame: np.load("side.npy")[frame.index]), Ridge()
+    )
+    scores = []
+    for shift in (0, 0, 1):
+        study = stored()
+        np.save("side.npy", X[["a"]].to_numpy() + shift * study.holdout.mask[:, np.newaxis])
+        scores.append(study.add("mean", DummyRegressor()).add("m", model).holdout.look("m").score)
+    held, side = study.holdout.mask, np.load("side.npy")
+    assert scores[2] == pytest.approx(Ridge().fit(side[~held], y[~held]).score(side[held], y[held]))
+    assert (scores[0], len(study.holdout.looks)) == (scores[1], 2)
+
+
+def test_an_ablation_does_not_outdate_a_candidate_that_never_saw_the_column():
+    study = stored(LEAKY).add("clean", Ridge(), features=list("abc"))
+    study.add("all", Ridge(), features=list("abcd")).ablate("all", ["d"])
+    study.holdout.look("all")
+    assert stored().leaderboard().to_frame().index.tolist() == ["clean"]
+    assert stored().holdout.look("all").comparison.outdated == ("all",)
+
+
+def test_the_same_values_in_another_order_share_a_look():
+    study = stored().add("ridge", Ridge())
+    for values in ([0.1, 10, 100], [100, 10, 0.1]):
+        study.holdout.look(study.sweep("ridge", alpha=values))
+    assert len(study.holdout.looks) == 1

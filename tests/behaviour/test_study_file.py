@@ -178,3 +178,16 @@ def test_output_to_a_full_device_is_not_a_failed_gate(towns, line):
     with Path("/dev/full").open("w") as full:
         result = command(line, stdout=full)
     assert (result.returncode, b"Traceback" in result.stderr) == (2, False)
+
+
+def test_an_older_copy_of_the_same_study_does_not_undo_a_look():
+    study = (
+        fw.Study(X, y, path="a.study", repeats=1)
+        .add("mean", DummyRegressor())
+        .add("ridge", Ridge())
+    )
+    shutil.copyfile("a.study", "backup.study")
+    study.holdout.look("ridge")
+    shutil.copyfile("backup.study", "a.study")
+    with pytest.raises(fw.StoreError, match="overwritten"):
+        study.holdout.look("ridge")

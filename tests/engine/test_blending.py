@@ -97,3 +97,14 @@ def test_weights_may_be_given_by_name():
         np.testing.assert_array_equal(study.blend("d", {"a", "b"}, weights).scores("d"), expected)
     with pytest.raises(fw.FoldwiseError, match="list of names"):
         study.blend("d", {"a", "b"}, [9, 1])
+
+
+def test_deeply_nested_blends_keep_their_weights(tmp_path):
+    study = (
+        fw.Study(X, y, cv=2, repeats=1, path=tmp_path / "s").add("0", Ridge(1)).add("1", Ridge(99))
+    )
+    for depth in range(2, 45):
+        study.blend(str(depth), [str(depth - 1), str(depth - 2)])
+    first, second = (Ridge(alpha).fit(X, y).predict(X) for alpha in (1, 99))
+    np.testing.assert_allclose(study.fit("44").predict(X), (first + 2 * second) / 3)
+    assert sorted(study.sources("44")) == ["0", "1"]

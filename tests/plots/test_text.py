@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-from foldwise.plots.text import LETTERS_AN_INCH, fit, name_ticks
+from foldwise.plots.text import LETTERS_PER_INCH, fit, name_ticks
 
 
 @given(st.text(max_size=200), st.integers(1, 2))
 def test_fitted_text_keeps_to_its_room(text, lines):
     fitted = fit(text, 2, lines).split("\n")
     assert len(fitted) <= lines
-    assert all(line.isprintable() and len(line) <= 2 * LETTERS_AN_INCH for line in fitted)
+    assert all(line.isprintable() and len(line) <= 2 * LETTERS_PER_INCH for line in fitted)
 
 
 @pytest.mark.parametrize("lines", [1, 2])

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 import foldwise as fw
 from foldwise.analyses.standings import Standing
-from foldwise.report.answer import Answer
+from foldwise.report.answer import Conclusion
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def answer():
     study = fw.Study(X, 3 * X[:, 0] + random.normal(size=200), repeats=1, n_jobs=1)
     study.add("old", DummyRegressor()).add("new", Ridge())
     looks = [(study.holdout.look("new"), True)]
-    return Answer(study.leaderboard(), study.compare("new"), "old", 40, looks)
+    return Conclusion(study.leaderboard(), study.compare("new"), "old", 40, looks)
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ def test_freed_predictions_are_named_and_no_score_at_all_is_refused(tmp_path):
     study, page = new_study(), tmp_path / "r.html"
     study.sweep("ridge", alpha=[5, 50])
     study.free("all")
-    with pytest.raises(fw.FoldwiseError, match=r"No candidate has a score.*freed"):
+    with pytest.raises(fw.FoldwiseError, match=r"No candidate can be ranked.*freed"):
         study.report(page)
     with pytest.raises(fw.FoldwiseError, match="no candidate"):
         fw.Study(X, Y).report(page)

@@ -129,7 +129,14 @@ def test_seeds_vary_only_once_that_is_asked_for():
 def test_changed_data_show_when_a_model_is_added_again():
     old("script")
     board = start(X.assign(c=0.0)).add("ridge", Ridge(50)).leaderboard()
-    assert set(board.outdated) == {"random", "random: alpha", "tuned", "mix"}
+    assert set(board.outdated) == {
+        "random",
+        "random: alpha",
+        "tuned",
+        "mix",
+        "some",
+        "some: without",
+    }
 
 
 def test_the_command_line_continues_its_study():
@@ -175,3 +182,17 @@ def test_a_kill_during_the_migration_leaves_the_old_file():
     assert Path("a.study-journal").exists()
     assert (version(), Path("a.study").read_bytes()) == (1, content)
     assert fw.Study.open("a.study").leaderboard().tried == 8
+
+
+def test_data_that_change_after_the_migration_outdate_only_those_who_saw_them():
+    old("script")
+    assert start(vary_seeds=True).add("random", Subsampled()).leaderboard().outdated == {}
+    board = start(X.assign(c=0.0)).leaderboard()
+    assert board.to_frame().index.tolist() == ["some", "some: without = b"]
+
+
+def test_a_refused_reopening_does_not_migrate():
+    content = old("script").read_bytes()
+    with pytest.raises(fw.StoreError, match="Nothing was changed"):
+        start(holdout=0.3)
+    assert Path("a.study").read_bytes() == content

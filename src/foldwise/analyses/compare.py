@@ -1,7 +1,9 @@
 """Is one candidate better than another?"""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -14,6 +16,7 @@ from foldwise.data.errors import listing
 from foldwise.data.messages import message
 from foldwise.data.text import count, first_few
 from foldwise.engine.masks import Ignore
+from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
 from foldwise.engine.verdicts import Verdicts
 from foldwise.inference import Estimate, TTest, corrected_t, dominant_rows, paired_t
@@ -242,7 +245,18 @@ def compare(
 ) -> Comparison:
     registry = session.registry()
     pair = registry.get(challenger), registry.get(baseline)
-    return comparison_of(Verdicts(session, registry, pair, scoring, ignore), *pair, margin)
+    compared = [*pair, *(_fellow_trials(registry, *pair) if isinstance(ignore, float) else ())]
+    return comparison_of(Verdicts(session, registry, compared, scoring, ignore), *pair, margin)
+
+
+def with_baseline(subject: Subject) -> Iterator[Comparison]:
+    """Each challenger's comparison, on the same repeats as the leaderboard."""
+    registry = subject.session.registry()
+    baseline, *challengers = compared = list(
+        map(registry.get, [subject.baseline, *subject.challengers])
+    )
+    verdicts = Verdicts(subject.session, registry, compared)
+    return (comparison_of(verdicts, each, baseline) for each in challengers)
 
 
 def comparison_of(
@@ -291,8 +305,7 @@ def interval_fields(estimate: Estimate | Difference) -> dict[str, Any]:
 
 
 def report_section(subject: Subject) -> Section | None:
-    names = subject.challengers[:_MOST_IN_THE_REPORT]
-    comparisons = [compare(subject.session, name, subject.baseline) for name in names]
+    comparisons = list(islice(with_baseline(subject), _MOST_IN_THE_REPORT))
     if not comparisons:
         return None
     return Section(
@@ -306,6 +319,14 @@ def report_section(subject: Subject) -> Section | None:
             for each in comparisons
         ],
     )
+
+
+def _fellow_trials(registry: Registry, a: Candidate, b: Candidate) -> list[Candidate]:
+    """A trial and its base ignore the same share of rows here as they do in their sweep."""
+    for sweep in reversed(registry.sweeps.values()):
+        if any({sweep.base_key, trial.key} == {a.key, b.key} for trial in sweep.trials):
+            return list(filter(None, registry.trials_of(sweep)))
+    return []
 
 
 def _dominant_rows(

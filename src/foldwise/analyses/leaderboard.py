@@ -20,7 +20,7 @@ from foldwise.analyses.standings import (
     standings_text,
 )
 from foldwise.analyses.sweep.compute import representative_of
-from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.text import count, first_few
 from foldwise.engine.masks import Ignore
@@ -195,7 +195,7 @@ def leaderboard(
     ignore: Ignore = None,
 ) -> Leaderboard:
     registry = session.registry()
-    baseline, notes = _baseline(registry, baseline_name)
+    baseline, notes = _baseline(session, registry, baseline_name, scoring)
     outdated = _outdated(registry)
     named = [registry.get(name) for name in dict.fromkeys([baseline.label, *registry.names])]
     named = [each for each in named if each.label not in outdated]
@@ -233,7 +233,7 @@ def leaderboard(
 
 
 def report_section(subject: Subject) -> Section:
-    board, cards = leaderboard(subject.session, subject.baseline), []
+    board, cards = leaderboard(subject.session), []
     if subject.challengers:
         how_to_read = (
             "Each point is a candidate's gain over the baseline, and its line is the 95% "
@@ -274,25 +274,29 @@ def report_section(subject: Subject) -> Section:
     )
 
 
-def _baseline(registry: Registry, name: str | None) -> tuple[Candidate, list[str]]:
-    """The first candidate that is up to date stands in for an outdated baseline, with a note."""
+def _baseline(
+    session: Session, registry: Registry, name: str | None, scoring: Any
+) -> tuple[Candidate, list[str]]:
+    """If the study's own is outdated or has no score, another stands in for it, with a note."""
     baseline = registry.get(name)
-    if name is not None or not registry.why_outdated(baseline):
+    if name is not None:
         registry.check_up_to_date(baseline)
         return baseline, []
-    for other in map(registry.get, registry.names):
-        if not registry.why_outdated(other):
-            return other, [f"The baseline is outdated, so {other.label} stands in for it."]
-    raise FoldwiseError(
-        f"Every candidate is outdated, since the data have changed: {listing(registry.names)}. "
-        "Add them again."
-    )
+    candidates = [baseline, *map(registry.get, registry.names)]
+    verdicts = Verdicts(session, registry, candidates, scoring)
+    reason = registry.why_outdated(baseline) or verdicts.problem(baseline)
+    for each in candidates:
+        if not registry.why_outdated(each) and not verdicts.problem(each):
+            note = f"{each.label} stands in for the study's baseline, {baseline.label}."
+            return each, [note] if reason else []
+    template = "No candidate can be ranked. {name!r} {reason} Add a candidate, or these again."
+    raise FoldwiseError(message(template, name=baseline.label, reason=reason))
 
 
 def _outdated(registry: Registry) -> dict[str, str]:
-    fitted = {label: registry.base_of(sweep) for label, sweep in registry.sweeps.items()}
-    fitted |= {name: registry.get(name) for name in registry.names}
-    return {name: why for name, each in fitted.items() if (why := registry.why_outdated(each))}
+    reasons = {label: registry.why_sweep_outdated(each) for label, each in registry.sweeps.items()}
+    reasons |= {name: registry.why_outdated(registry.get(name)) for name in registry.names}
+    return {name: reason for name, reason in reasons.items() if reason}
 
 
 def _rank(

@@ -14,6 +14,7 @@ from foldwise.data.errors import FitError, FoldwiseError, notice
 from foldwise.data.messages import message
 from foldwise.engine.adding import fit_model
 from foldwise.fitting import Recipe
+from foldwise.store.database import is_writable
 from foldwise.store.records import Candidate, Name, SpecRecord
 from foldwise.study import Study, session_of
 
@@ -78,7 +79,7 @@ class LoadedStudy:
 def with_data_if_there(path: Path, data: Path | None) -> Study:
     study = Study.open(path)
     source = Source.recall(study, path)
-    if data is None and (source is None or not source.file.is_file()):
+    if not is_writable(path) or (data is None and (source is None or not source.file.is_file())):
         return study
     return LoadedStudy.resume(source_of(study, path, data), path, jobs=-1).study
 
@@ -103,7 +104,7 @@ def reopen(
 
 
 def _spec_key(candidate: Candidate) -> str:
-    return candidate.recipe or candidate.key
+    return candidate.recipe_hash or candidate.key
 
 
 def _spec_of(study: Study, candidate: Candidate, given: Sequence[Spec]) -> tuple[Spec, list[str]]:

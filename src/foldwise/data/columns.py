@@ -17,7 +17,7 @@ def index_of(*tables: Any) -> pd.Index | None:
     return next((t.index for t in tables if isinstance(t, pd.DataFrame | pd.Series)), None)
 
 
-class Columns:
+class RowArguments:
     """Reads values that must line up, by position, with the rows of `X`."""
 
     def __init__(self, n_rows: int, index: pd.Index | None) -> None:

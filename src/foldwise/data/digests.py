@@ -32,10 +32,17 @@ def column_digests(table: Table) -> dict[str, str]:
         matrix = table.tocsr().sorted_indices()
         parts = matrix.data, matrix.indices, matrix.indptr
         return {ALL_COLUMNS: digest_of(*(part.astype(np.float64) for part in parts))}
+    frame = to_pandas(table)
+    if frame.shape[1] > _MOST_COLUMNS:
+        numbers = frame.select_dtypes(["number", "bool"]).to_numpy(np.float64, na_value=np.nan)
+        others = (
+            _values(each) for _, each in frame.select_dtypes(exclude=["number", "bool"]).items()
+        )
+        return {ALL_COLUMNS: digest_of(numbers, *others)}
     digests: dict[str, str] = {}
-    for name, column in to_pandas(table).items():
+    for name, column in frame.items():
         digests[str(name)] = digests.get(str(name), "") + digest_of(_values(column))[:16]
-    return digests if len(digests) <= _MOST_COLUMNS else {ALL_COLUMNS: digest_of_json(digests)}
+    return digests
 
 
 def _values(column: pd.Series) -> Array:

@@ -53,15 +53,15 @@ def holdout_for_folds(folds: Folds, rows: Rows, share: float, seed: int) -> Arra
         assert rows.groups is not None
         tests_new_groups = _keep_apart(folds, rows.groups) and not _run_forward(folds, rows.time)
         return draw_holdout(replace(rows, time=None) if tests_new_groups else rows, share, seed)
-    order = _implied_order(folds)
-    if rows.groups is not None and (order is None or len(folds) == 1):
+    if folds.runs_forward and (len(folds) > 1 or rows.groups is None):
+        mask = draw_holdout(replace(rows, time=np.arange(len(rows))), share, seed)
+        mask = mask if rows.groups is None else np.isin(rows.groups, rows.groups[mask])
+    elif rows.groups is not None:
         return draw_holdout(rows, share, seed)
-    if order is None:
-        mask = draw_holdout(replace(rows, groups=_never_separated(folds)), share, seed)
+    elif _run_forward_in_another_order(folds):
+        mask = np.zeros(len(rows), dtype=bool)  # Only `time` can tell which rows are the latest.
     else:
-        mask = draw_holdout(replace(rows, time=order), share, seed)
-    if rows.groups is not None:
-        mask = np.isin(rows.groups, rows.groups[mask])
+        mask = draw_holdout(replace(rows, groups=_never_separated(folds)), share, seed)
     if not 0 < mask.sum() <= max(1, 2 * share * len(rows)) or mask[folds.tested].all():
         raise FoldwiseError(
             "These folds do not show which rows can be set aside as a holdout without a leak. "
@@ -99,20 +99,16 @@ def _run_forward(folds: Folds, time: Array) -> bool:
     return all(time[train].max() <= time[test].min() for train, test in folds)
 
 
-def _implied_order(folds: Folds) -> Array | None:
-    """A time for each row under which every fold tests on later rows, if there is one."""
-    positions = np.arange(folds.n_rows)
-    for time in (positions, -positions):
-        if _run_forward(folds, time):
-            return time
+def _run_forward_in_another_order(folds: Folds) -> bool:
+    """Whether the rows can be given times under which every fold tests on later rows."""
     for sequence in (range(len(folds)), reversed(range(len(folds)))):
         time = np.zeros(folds.n_rows, dtype=int)
         for fold in sequence:
             train, test = folds[fold]
             time[test] = np.maximum(time[test], time[train].max() + 1)
         if all(time[train].max() < time[test].min() for train, test in folds):
-            return time
-    return None
+            return True
+    return False
 
 
 def _never_separated(folds: Folds) -> Array:

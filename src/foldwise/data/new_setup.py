@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data import limits
-from foldwise.data.columns import Columns, index_of, is_whole
+from foldwise.data.columns import RowArguments, index_of, is_whole
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.fold_structure import holdout_for_folds, holdout_for_splitter, window_of
 from foldwise.data.folds import Folds
@@ -42,7 +42,7 @@ def new_setup(X: Table, y: Any, options: SetupOptions, seed: int, stored: Setup 
     n_rows, index = X.shape[0], index_of(X, y, options.groups, options.time, options.sample_weight)
     if n_rows < 2:
         raise FoldwiseError(f"X has {n_rows} rows, too few to cross-validate. Give more rows.")
-    columns, cv = Columns(n_rows, index), options.cv
+    columns, cv = RowArguments(n_rows, index), options.cv
     share, mask = _read_holdout(options.holdout, columns, n_rows)
     rows = _read_rows(y, options, columns, visible=~mask)
     request = SplitRequest(None if mask.any() else share, *_describe(cv, options.repeats, rows))
@@ -61,7 +61,7 @@ def new_setup(X: Table, y: Any, options: SetupOptions, seed: int, stored: Setup 
     return Setup(rows, index, mask, folds, seed, request, order, window)
 
 
-def _read_rows(y: Any, options: SetupOptions, columns: Columns, visible: Array) -> Rows:
+def _read_rows(y: Any, options: SetupOptions, columns: RowArguments, visible: Array) -> Rows:
     groups, time, weights = options.groups, options.time, options.sample_weight
     return replace(
         read_target(y, columns, options.task, options.positive, visible),
@@ -71,7 +71,7 @@ def _read_rows(y: Any, options: SetupOptions, columns: Columns, visible: Array) 
     )
 
 
-def _read_holdout(holdout: Any, columns: Columns, n_rows: int) -> tuple[float, Array]:
+def _read_holdout(holdout: Any, columns: RowArguments, n_rows: int) -> tuple[float, Array]:
     """The share that is still to be drawn, and the rows that are already given."""
     if holdout is not None and not isinstance(holdout, numbers.Real):
         mask = columns.mask(holdout, "holdout")

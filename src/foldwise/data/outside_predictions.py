@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.data.columns import Columns
+from foldwise.data.columns import RowArguments
 from foldwise.data.errors import FoldwiseError, listing
 from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Array
@@ -30,7 +30,7 @@ def read_predictions(given: Any, setup: Setup) -> Predictions:
         test = folds.tested[folds.slots(fold)]
         try:
             if isinstance(array, pd.Series | pd.DataFrame):
-                Columns(len(test), labels[test]).check_order(array, "each")
+                RowArguments(len(test), labels[test]).check_order(array, "each")
             parts.append(_read_fold(array, len(test), setup))
         except (TypeError, ValueError) as error:
             raise FoldwiseError(

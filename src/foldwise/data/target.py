@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data import limits
-from foldwise.data.columns import Columns, is_numeric
+from foldwise.data.columns import RowArguments, is_numeric
 from foldwise.data.errors import FoldwiseError, listing, unknown
 from foldwise.data.messages import message
 from foldwise.data.rows import Array, Rows
@@ -15,7 +15,9 @@ _TASKS = ("regression", "classification")
 _MOST_WHOLE_NUMBERS_THAT_MAY_BE_CLASSES = 20
 
 
-def read_target(y: Any, columns: Columns, task: str | None, positive: Any, visible: Array) -> Rows:
+def read_target(
+    y: Any, columns: RowArguments, task: str | None, positive: Any, visible: Array
+) -> Rows:
     """`visible` masks the rows that may decide anything: not those of a given holdout."""
     target = columns.series(y, "The target y")
     if task is not None and task not in _TASKS:

@@ -15,6 +15,7 @@ from foldwise.data.rows import Rows
 from foldwise.engine.recipes import find_recipe
 from foldwise.engine.registry import bind, note_failure
 from foldwise.engine.session import Session
+from foldwise.engine.version_1 import check_adopted_columns
 from foldwise.fitting import Recipe
 from foldwise.keys import variables_read
 from foldwise.store.records import Candidate, Origin
@@ -31,7 +32,7 @@ def add_model(session: Session, name: str, recipe: Recipe) -> Candidate:
     with store.transaction():
         bind(store, name, candidate.key, added=True)
         if earlier:
-            _learn_old_inputs(session, store.candidate(earlier.key), candidate)
+            check_adopted_columns(session, store.candidate(earlier.key), candidate)
     return candidate
 
 
@@ -74,7 +75,8 @@ def base_of_sweep(session: Session, name: str, verify_again: bool) -> tuple[Cand
         )
     recipe = find_recipe(session, registry, stored, stored)
     has_trials = any(each.origin.base == stored.key for each in registry.tried)
-    base = _fit(session, stored, recipe, verify_again and has_trials)
+    draft = replace(stored, inputs=_note_inputs(session, recipe))
+    base = _fit(session, draft, recipe, verify_again and has_trials)
     if base.key != stored.key and name in registry.names:
         if base.identity != stored.identity:
             notice(f"Code or values that {name!r} uses have changed, so it was fitted again.")
@@ -85,6 +87,7 @@ def base_of_sweep(session: Session, name: str, verify_again: bool) -> tuple[Cand
 def _fit(session: Session, draft: Candidate, recipe: Recipe, verify_again: bool) -> Candidate:
     runner = session.runner
     [key] = runner.register([draft], [recipe], verify_again)
+    session.store.set_inputs(key, draft.inputs)
     runner.failures.pop(key, None)
     runner.fill([key])
     if failure := runner.failures.get(key):
@@ -105,17 +108,6 @@ def _note_inputs(session: Session, recipe: Recipe) -> str | None:
     name = digest_of_json(sorted(columns.items()))
     session.store.inputs[name] = dict(columns)
     return name
-
-
-def _learn_old_inputs(session: Session, old: Candidate, new: Candidate) -> None:
-    """Format version 1 has no digests of columns. A model that is added again shows whether the
-    data are the same, for itself and for all that were given the same columns."""
-    if old.recipe or not old.inputs or old.description != new.description or not session.columns:
-        return
-    seen = session.store.inputs[old.inputs]
-    if not any(seen.values()) and seen.keys() == session.store.inputs[str(new.inputs)].keys():
-        now = session.columns if old.identity == new.identity else {}
-        session.store.inputs[old.inputs] = {name: now.get(name, "changed") for name in seen}
 
 
 def _refuse_reading_the_target(features: Any, rows: Rows) -> None:

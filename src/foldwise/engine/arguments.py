@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.data.columns import Columns, is_finite_number
+from foldwise.data.columns import RowArguments, is_finite_number
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
@@ -107,5 +107,5 @@ def _refuse_outliers(session: Session, mask: Array, name: str) -> None:
         )
 
 
-def _columns(session: Session) -> Columns:
-    return Columns(len(session.setup.holdout), session.setup.index)
+def _columns(session: Session) -> RowArguments:
+    return RowArguments(len(session.setup.holdout), session.setup.index)

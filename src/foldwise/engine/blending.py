@@ -61,10 +61,10 @@ def _store(session: Session, name: str, parts: list[tuple[Candidate, float]]) ->
     )
     origin = Origin(members=[(member.key, share) for member, share in parts])
     # A blend of members that count as earlier ones counts as the earlier blend.
-    recipe = digest_of_json([(member.identity, share) for member, share in parts])
-    identity = next((each.identity for each in session.store.with_recipe(recipe)), None)
+    recipe_hash = digest_of_json([(member.identity, share) for member, share in parts])
+    identity = next((each.identity for each in session.store.with_recipe(recipe_hash)), None)
     key = digest_of_json(sorted(origin.members))
-    blend = Candidate(key, name, description, origin, recipe, identity=identity)
+    blend = Candidate(key, name, description, origin, recipe_hash, identity=identity)
     session.runner.put(blend, predictions, repeats)
     return key
 

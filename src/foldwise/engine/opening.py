@@ -19,8 +19,9 @@ from foldwise.data.table import Table, take_rows
 from foldwise.engine.evaluator import Evaluator
 from foldwise.engine.runner import FitOptions
 from foldwise.engine.session import Session
+from foldwise.engine.version_1 import adopt_columns, with_seed_mode
 from foldwise.metrics import resolve_metric, task_of_scoring
-from foldwise.store import Store
+from foldwise.store import Store, stored_setup
 from foldwise.store.records import MetricRecord
 
 
@@ -35,24 +36,24 @@ def start_session(
     fit_options: FitOptions,
 ) -> Session:
     """Bad input is refused before any file is made."""
-    store = Store(path) if path and path.exists() else None
-    stored = store.read_setup() if store else None
+    stored = stored_setup(path) if path and path.exists() else None
     setup_options = replace(setup_options, task=setup_options.task or task_of_scoring(scoring))
     draw = partial(new_setup, X, y, setup_options, _seed(random_state, stored), stored)
-    setup = draw()
+    setup = reconcile(stored, draw(), draw, path) if stored and path else draw()
     table = None if isinstance(scoring, str | None) else take_rows(X, setup.positions)
     metric = resolve_metric(scoring, setup.rows, table)
     Evaluator(metric, setup.rows, setup.folds, table=table)  # Refuses folds that it cannot score.
-    store = store or Store(path)
+    store = Store(path)
     with store.transaction():
-        stored = store.read_setup()  # Another process may have been first.
-        if stored and path:
-            setup = reconcile(stored, setup, draw, path)
+        earlier, stored = stored, store.read_setup()
+        if stored and path and (not earlier or len(earlier.folds) != len(stored.folds)):
+            setup = reconcile(stored, setup, draw, path)  # Another process was first.
         if not stored or len(stored.folds) < len(setup.folds):
             store.write_setup(setup)
-        session = Session(setup, store, metric, X, _with_seed_mode(fit_options, store))
+        session = Session(setup, store, metric, X, with_seed_mode(fit_options, store))
         if session.columns:
             store.settings["columns"] = session.columns
+            adopt_columns(store, session.columns)
         session.scoring.prepare_for_readers()
     notice_duplicates(session.table, setup.rows)
     _notice_outdated(session)
@@ -76,26 +77,6 @@ def _seed(random_state: Any, stored: Setup | None) -> int:
             f"random_state is {random_state!r}. Give a whole number from 0 to 2**32."
         )
     return stored.seed if stored else int(check_random_state(random_state).randint(2**20))
-
-
-def _with_seed_mode(options: FitOptions, store: Store) -> FitOptions:
-    """A study from format version 1 keeps one seed for all folds, until it is told otherwise.
-
-    New seeds would turn every random model in it into a new candidate, and spend looks again.
-    """
-    is_from_version_1 = store.settings.get("vary_seeds") is False
-    if is_from_version_1 and options.vary_seeds:
-        del store.settings["vary_seeds"]
-    elif is_from_version_1 and options.vary_seeds is None:
-        notice(
-            message(
-                "This study was started by foldwise 0.1.0, so a random model still uses one seed "
-                "for all folds, and verdicts on such models can be overconfident. To give each "
-                "fold its own seed, {vary_seeds}."
-            )
-        )
-        return replace(options, vary_seeds=False)
-    return replace(options, vary_seeds=options.vary_seeds is not False)
 
 
 def _notice_outdated(session: Session) -> None:

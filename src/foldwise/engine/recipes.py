@@ -5,6 +5,7 @@ from typing import Any
 from foldwise.data.errors import FoldwiseError, listing
 from foldwise.data.table import take_rows
 from foldwise.engine.registry import Registry
+from foldwise.engine.runner import KnownRecipe
 from foldwise.engine.session import Session
 from foldwise.engine.variants import rebuild
 from foldwise.estimators.final import fit_final
@@ -16,11 +17,11 @@ Members = dict[str, tuple[Recipe, float]]
 
 
 def members_of(session: Session, registry: Registry, candidate: Candidate) -> Members:
-    weights = _flatten(registry, candidate.key, 1.0)
+    weights = _flatten(registry, candidate)
     parts = [candidate if key == candidate.key else registry.candidates[key] for key in weights]
     recipes = [find_recipe(session, registry, part, candidate) for part in parts]
     runner = session.runner
-    if runner.hashes(recipes) != [runner.recipes[key][1] for key in weights]:
+    if runner.hashes(recipes) != [runner.recipes[key].hash for key in weights]:
         raise FoldwiseError(
             f"Code or values that {candidate.label!r} uses have changed since it was validated. "
             f"Add {_source_names(registry, candidate)} again."
@@ -78,8 +79,8 @@ def _recall(session: Session, registry: Registry, candidate: Candidate) -> Recip
             recipe = base and rebuild(base, candidate.origin, session.table)
         if recipe is None:
             return None
-        recipes[candidate.key] = recipe, session.runner.hashes([recipe])[0]
-    return recipes[candidate.key][0]
+        recipes[candidate.key] = KnownRecipe(recipe, session.runner.hashes([recipe])[0])
+    return recipes[candidate.key].recipe
 
 
 def _equivalent(session: Session, stored: Candidate) -> Recipe | None:
@@ -94,17 +95,20 @@ def _equivalent(session: Session, stored: Candidate) -> Recipe | None:
         if added.identity == stored.identity and columns(stored) in (columns(added), set())
     ]
     by_name = (recipe for added, recipe in alike if added.label == stored.label)
-    by_description = (recipe for added, recipe in alike if added.description == stored.description)
-    return next(by_name, None) or next(by_description, None)
+    # Version 1 gave one key, and the first one's label, to names that differ only in the holdout.
+    renamed = (recipe for added, recipe in alike if added.description == stored.description)
+    return next(by_name, None) or (next(renamed, None) if stored.is_from_version_1 else None)
 
 
 def _source_names(registry: Registry, candidate: Candidate) -> str:
     return listing(dict.fromkeys(each.label for each in registry.sources(candidate)))
 
 
-def _flatten(registry: Registry, key: str, weight: float) -> dict[str, float]:
-    weights: dict[str, float] = {}
-    for member, share in registry.candidates[key].origin.members:
-        for leaf, part in _flatten(registry, member, weight * share).items():
-            weights[leaf] = weights.get(leaf, 0.0) + part
-    return weights or {key: weight}
+def _flatten(registry: Registry, candidate: Candidate) -> dict[str, float]:
+    """The weight of each model, through any blends of blends."""
+    weights = {candidate.key: 1.0}
+    for each in reversed(registry.lineage(candidate)):
+        if each.origin.members and (weight := weights.pop(each.key, 0.0)):
+            for key, share in each.origin.members:
+                weights[key] = weights.get(key, 0.0) + weight * share
+    return weights

@@ -1,7 +1,8 @@
 """What each name of a study means, and the changes to its list of names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 from foldwise.data.digests import ALL_COLUMNS
 from foldwise.data.errors import FoldwiseError, listing, unknown
@@ -66,34 +67,52 @@ class Registry:
         pairs = zip(sweep.trials, trial_names(sweep), strict=True)
         return [self.labelled(each.key, name) if each.is_finished else None for each, name in pairs]
 
-    def lineage(self, candidate: Candidate) -> Iterator[Candidate]:
-        """The candidate, and all that it was made from."""
-        yield candidate
-        for key in candidate.origin.parents:
-            yield from self.lineage(self.candidates[key])
+    def lineage(self, candidate: Candidate) -> list[Candidate]:
+        """The candidate and all that it was made from, each once and after its own parents."""
+        parents, waiting = {}, [candidate.key]
+        while waiting:
+            if (key := waiting.pop()) not in parents:
+                parents[key] = self.candidates[key].origin.parents
+                waiting += parents[key]
+        return [self.candidates[key] for key in TopologicalSorter(parents).static_order()]
+
+    def is_sweep(self, name: object) -> bool:
+        """A candidate of the same name comes first."""
+        return isinstance(name, str) and name in self.sweeps and name not in self.names
 
     def subject(self, name: str) -> Candidate:
         """The candidate of that name or, for a sweep, the one that it is around."""
-        is_sweep = name in self.sweeps and name not in self.names
-        return self.base_of(self.sweeps[name]) if is_sweep else self.get(name)
+        return self.base_of(self.sweeps[name]) if self.is_sweep(name) else self.get(name)
 
-    def sources(self, candidate: Candidate) -> Iterator[Candidate]:
+    def sources(self, candidate: Candidate) -> list[Candidate]:
         """The added candidates whose models it takes to fit this one."""
-        holders = [name for name, own in self.names.items() if own == Name(candidate.key, True)]
-        if holders:
-            yield self.get(candidate.label if candidate.label in holders else holders[0])
-        elif not candidate.origin.parents:
-            yield self.candidates[candidate.key]
-        else:
-            for key in candidate.origin.parents:
-                yield from self.sources(self.candidates[key])
+        found, needed = [], {candidate.key}
+        for each in (each for each in reversed(self.lineage(candidate)) if each.key in needed):
+            holders = [name for name, own in self.names.items() if own == Name(each.key, True)]
+            if holders:
+                found.append(
+                    self.get(candidate.label if candidate.label in holders else holders[0])
+                )
+            elif each.origin.parents:
+                needed.update(each.origin.parents)
+            else:
+                found.append(each)
+        return found[::-1]
 
     def changed_columns(self, candidate: Candidate) -> list[str]:
         """The columns that it was fitted on, and that have since changed or gone."""
-        if candidate.inputs:
-            return self._changed.get(candidate.inputs, [])
-        parents = (self.candidates[key] for key in candidate.origin.parents)
-        return list(dict.fromkeys(name for each in parents for name in self.changed_columns(each)))
+        if candidate.inputs or not any(self._changed.values()):
+            return self._changed.get(candidate.inputs or "", [])
+        changed: dict[str, list[str]] = {}
+        for each in self.lineage(candidate):
+            inherited = (name for key in each.origin.parents for name in changed[key])
+            own = self._changed.get(each.inputs, []) if each.inputs else inherited
+            changed[each.key] = list(dict.fromkeys(own))
+        return changed[candidate.key]
+
+    def why_sweep_outdated(self, sweep: SweepRecord) -> str | None:
+        keys = (sweep.base_key, *(trial.key for trial in sweep.trials if trial.is_finished))
+        return next(filter(None, (self.why_outdated(self.candidates[key]) for key in keys)), None)
 
     def why_outdated(self, candidate: Candidate) -> str | None:
         if changed := self.changed_columns(candidate):
@@ -173,7 +192,7 @@ def free(store: Store, what: str) -> None:
 
 
 def _changed(seen: Mapping[str, str | None], now: Mapping[str, str]) -> list[str]:
-    """Format version 1 kept only the names of the columns, so its digests are None."""
+    """A digest is None where format version 1 kept only the column's name."""
     if ALL_COLUMNS in now:
         return [name for name, digest in seen.items() if digest and digest != now.get(name)]
     return [

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import FoldwiseError
@@ -31,6 +32,12 @@ class FitOptions:
     vary_seeds: bool | None = None
 
 
+class KnownRecipe(NamedTuple):
+    recipe: Recipe
+    hash: str
+    """Its hash when it was last known to give the candidate's predictions."""
+
+
 class Runner:
     """Holds the recipes, which a study's file does not. `X` includes the holdout's rows."""
 
@@ -38,8 +45,8 @@ class Runner:
         self._scoring, self.X, self.options = scoring, X, options
         self._setup, self._store = scoring.setup, scoring.store
         self._verified: dict[str, Verified] = {}
-        self.recipes: dict[str, tuple[Recipe, str]] = {}
-        """By candidate key: the recipe, and its hash when it was last known to match."""
+        self.recipes: dict[str, KnownRecipe] = {}
+        """By candidate key."""
         self.failures: dict[str, Failure] = {}
         """Not stored: the cause may be gone by the next run, so that run tries again."""
 
@@ -79,13 +86,13 @@ class Runner:
         keys = [verified[each].key if each in verified else each for each in hashes]
         with self._store.transaction():
             self._store.register(
-                replace(draft, key=key, recipe=each)
+                replace(draft, key=key, recipe_hash=each)
                 for draft, key, each in zip(drafts, keys, hashes, strict=True)
             )
             for key, identity in verified.values():
                 if identity:
                     self._store.identify(key, identity, None)
-        self.recipes.update(zip(keys, zip(recipes, hashes, strict=True), strict=True))
+        self.recipes.update(zip(keys, map(KnownRecipe, recipes, hashes), strict=True))
         return keys
 
     def fill(self, keys: Iterable[str], repeats: int | None = None) -> None:
@@ -98,7 +105,7 @@ class Runner:
             if key not in self.failures and store.candidate(key).repeats < setup.folds.repeats
         ]
         todo = {key: sorted(wanted - store.stored_folds(key)) for key in unfinished}
-        recipes = {key: self._cut(self.recipes[key][0]) for key in unfinished}
+        recipes = {key: self._cut(self.recipes[key].recipe) for key in unfinished}
         with closing(self._fitter.run(recipes, setup.folds, todo, self.options.progress)) as run:
             for fold, results in run:
                 done = {key: each for key, each in results.items() if isinstance(each, Predictions)}
@@ -107,7 +114,7 @@ class Runner:
                     k: each for k, each in results.items() if isinstance(each, Failure)
                 }
         if repeats is None:
-            self._finish(
+            self._mark_finished(
                 [key for key in unfinished if key not in self.failures], setup.folds.repeats
             )
 
@@ -120,10 +127,12 @@ class Runner:
                 store.identify(candidate.key, candidate.identity, None)
             for fold in range(self._setup.folds_in(repeats)):
                 store.put_fold(fold, {candidate.key: predictions[folds.slots(fold)]})
-        self._finish([candidate.key], repeats)
+        self._mark_finished([candidate.key], repeats)
 
     def holdout_hash(self, recipes: Sequence[Recipe]) -> str:
-        return digest_of_json(self._new_fitter(with_holdout=True).keys(recipes))
+        """A custom scorer may read any column, so then the whole table counts."""
+        table = None if self._scoring.metric.is_named else fingerprint(self.X)
+        return digest_of_json([table, *self._new_fitter(with_holdout=True).keys(recipes)])
 
     def predict_holdout(
         self, recipes: Mapping[str, Recipe], fold: Folds
@@ -186,7 +195,7 @@ class Runner:
         run = self._fitter.run(cut, self._setup.folds, todo, self.options.progress)
         return {each: result for _, results in run for each, result in results.items()}
 
-    def _finish(self, keys: list[str], repeats: int) -> None:
+    def _mark_finished(self, keys: list[str], repeats: int) -> None:
         if not keys:
             return
         with self._store.transaction():

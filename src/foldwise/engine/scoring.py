@@ -81,7 +81,7 @@ class Scoring:
         return MetricRecord(metric.name, key, metric.traits())
 
     def _resolve(self, scoring: Any) -> tuple[Metric, str]:
-        """The metric and its key. A custom scorer is known by its code and the table it gets."""
+        """The metric and its key. A custom scorer is known by its code."""
         if scoring is None or scoring is getattr(self._own, "scorer", None):
             scoring = self._own
         if isinstance(scoring, MetricRecord) and scoring.key != scoring.name:
@@ -94,7 +94,7 @@ class Scoring:
             metric = resolve_metric(scoring, self.setup.rows, self.table)
         if metric.is_named:
             return metric, metric.name
-        key = fingerprint(metric.scorer, metric.traits(), self.table_key)
+        key = fingerprint(metric.scorer, metric.traits())
         self._custom_metrics[key] = metric
         return metric, key
 

@@ -32,6 +32,8 @@ class Session:
         self.runner = Runner(self.scoring, X, options)
         self.added: dict[str, tuple[Candidate, Recipe]] = {}
         """What each name was last given in this session."""
+        self.verified_looks: set[str] = set()
+        """The `recipes_hash` of each look that this session has fitted."""
         self.unstored_masks: dict[str, list[str]] = {}
         """As `Store.masks`, for those that a read-only file could not take."""
 

@@ -44,10 +44,10 @@ def run_trials(
     sweep = SweepRecord(
         label, base.label, base.key, trials, is_ablation, race_by.identity if race_by else None
     )
-    sweep = _register(session, sweep, base, variants)
+    sweep = _register_trials(session, sweep, base, variants)
     for trial in sweep.trials if retry else ():
         session.runner.failures.pop(trial.key, None)
-    sweep = _fit(session, sweep, race_by)
+    sweep = _fit_or_race(session, sweep, race_by)
     if not any(trial.is_finished for trial in sweep.trials):
         first = next(trial.failure for trial in sweep.trials if trial.failure)
         raise FitError(f"Every value of the sweep failed. The first {first}")
@@ -68,7 +68,7 @@ def store_sweep(session: Session, sweep: SweepRecord) -> SweepRecord:
     return sweep
 
 
-def _register(
+def _register_trials(
     session: Session, sweep: SweepRecord, base: Candidate, variants: Sequence[Variant]
 ) -> SweepRecord:
     drafts = [
@@ -78,26 +78,31 @@ def _register(
         for name, each in zip(trial_names(sweep), variants, strict=True)
     ]
     keys = session.runner.register(drafts, [variant.recipe for variant in variants])
+    registry = session.registry()
+    with session.store.transaction():
+        for key in keys:  # A trial that is reused on changed data did not depend on the change.
+            if registry.changed_columns(registry.candidates[key]):
+                session.store.set_inputs(key, base.inputs)
     trials = [replace(trial, key=key) for trial, key in zip(sweep.trials, keys, strict=True)]
     return replace(sweep, trials=trials)
 
 
-def _fit(session: Session, sweep: SweepRecord, race_by: View | None) -> SweepRecord:
+def _fit_or_race(session: Session, sweep: SweepRecord, race_by: View | None) -> SweepRecord:
     if race_by is None:
-        return _finish(session, sweep, {})
+        return _fit_unstopped(session, sweep, {})
     if resumed := _resume_race(session, sweep):
         return resumed
     while True:
         running = [each.key for each in sweep.trials if each.key not in session.runner.failures]
         n_failed = len(session.runner.failures)
         stopped = run_race(session, race_by, list(dict.fromkeys(running)))
-        sweep = _finish(session, sweep, stopped)
+        sweep = _fit_unstopped(session, sweep, stopped)
         # A trial that failed late may have stopped others, so they race again without it.
         if not stopped or len(session.runner.failures) == n_failed:
             return sweep
 
 
-def _finish(session: Session, sweep: SweepRecord, stopped: Mapping[str, int]) -> SweepRecord:
+def _fit_unstopped(session: Session, sweep: SweepRecord, stopped: Mapping[str, int]) -> SweepRecord:
     """Fit the trials that were not stopped, and note how each ended."""
     failures = session.runner.failures
     session.runner.fill(trial.key for trial in sweep.trials if trial.key not in stopped)
@@ -116,10 +121,10 @@ def _resume_race(session: Session, sweep: SweepRecord) -> SweepRecord | None:
     """A race that has been run keeps its stops, unless a trial now fails that did not then."""
     registry = session.registry()
     earlier = _earlier(registry, sweep)
-    if earlier is None or registry.why_outdated(registry.base_of(earlier)):
+    if earlier is None or registry.why_sweep_outdated(earlier):
         return None
     pairs = list(zip(earlier.trials, sweep.trials, strict=True))
-    has_old_keys = registry.base_of(earlier).recipe is None
+    has_old_keys = registry.base_of(earlier).is_from_version_1
     if not has_old_keys and any(old.key != new.key for old, new in pairs):
         return None
     stopped = {new.key: old.stopped_after for old, new in pairs if old.stopped_after}
@@ -127,7 +132,7 @@ def _resume_race(session: Session, sweep: SweepRecord) -> SweepRecord | None:
         if old.stopped_after and not registry.candidates[new.key].identity:
             session.store.identify(new.key, str(registry.candidates[old.key].identity), None)
     raced_by = sweep.raced_by if has_old_keys else earlier.raced_by
-    resumed = _finish(session, replace(sweep, raced_by=raced_by), stopped)
+    resumed = _fit_unstopped(session, replace(sweep, raced_by=raced_by), stopped)
     pairs = list(zip(earlier.trials, resumed.trials, strict=True))
     return None if any(new.failure and not old.failure for old, new in pairs) else resumed
 
@@ -150,5 +155,5 @@ def _earlier(registry: Registry, sweep: SweepRecord) -> SweepRecord | None:
 
     wanted = request(sweep)
     alike = [stored for stored in registry.sweeps.values() if request(stored) == wanted]
-    outdated = (stored for stored in alike if registry.why_outdated(registry.base_of(stored)))
+    outdated = (stored for stored in alike if registry.why_sweep_outdated(stored))
     return next(filter(has_same_results, alike), None) or next(outdated, None)

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from PIL import Image
 
 from foldwise.data.rows import Array
-from foldwise.plots.canvas import BLUE, GREY, Style, dress, heading, thinned
+from foldwise.plots.canvas import BLUE, GREY, Style, heading, style_axes, thinned
 from foldwise.plots.estimates import padded
 from foldwise.plots.export import private_axes
 from foldwise.plots.residuals import scatter_rows
@@ -41,7 +41,7 @@ def gif_of(
         )
         [line] = ax.plot(x[shown], target[shown], color=BLUE, label="prediction", **look)
         ax.set_ylim(padded(target.min(), target.max()))
-        dress(ax, x_name, y_name)
+        style_axes(ax, x_name, y_name)
         heading(ax, "caption")
         images = _render(ax, line, {caption: y[shown] for caption, y in frames.items()})
     file, durations = io.BytesIO(), [_MILLISECONDS] * (len(images) - 1) + [_LAST_MILLISECONDS]

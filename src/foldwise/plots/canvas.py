@@ -8,7 +8,7 @@ from matplotlib.transforms import Bbox
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Array
-from foldwise.plots.text import LETTERS_AN_INCH, SIZE, fit, literal, name_axis
+from foldwise.plots.text import LETTERS_PER_INCH, SIZE, fit, literal, name_axis
 
 # From Okabe and Ito (2008), "Color Universal Design". Shapes differ too, wherever colours do.
 BLUE, SKY, ORANGE, RED = "#0072B2", "#56B4E9", "#E69F00", "#D55E00"
@@ -64,7 +64,7 @@ def split(ax: Axes, share: float) -> Axes:
     return ax.figure.add_subplot(halves[0])
 
 
-def dress(ax: Axes, x_name: str = "", y_name: str = "", grid: Any = "y") -> None:
+def style_axes(ax: Axes, x_name: str = "", y_name: str = "", grid: Any = "y") -> None:
     width, height = inches_of(ax)
     name_axis(ax.xaxis, x_name, 0.7 * width)
     name_axis(ax.yaxis, y_name, 0.75 * height)
@@ -112,6 +112,6 @@ def thinned(order_by: Array, most: int) -> Array:
 def _key_columns(labels: list[str], inches: float) -> int:
     for columns in range(len(labels), 1, -1):
         widths = (max(map(len, part)) + 3 for part in np.array_split(np.array(labels), columns))
-        if sum(widths) <= 1.15 * inches * LETTERS_AN_INCH:
+        if sum(widths) <= 1.15 * inches * LETTERS_PER_INCH:
             return columns
     return 1

@@ -17,8 +17,8 @@ from foldwise.plots.canvas import (
     RED,
     SKY,
     Style,
-    dress,
     heading,
+    style_axes,
 )
 from foldwise.plots.estimates import Estimates
 from foldwise.plots.forest import name_rows
@@ -81,7 +81,7 @@ def curve(
     _on_the_floor(ax, x[findings.failed], "x", RED, "failed")
     _on_the_floor(ax, x[findings.stopped], "|", INK, "stopped")
     _on_the_floor(ax, x[estimates.value < bottom], "v", GREY, "off the scale")
-    dress(ax, parameter.name, y_name)
+    style_axes(ax, parameter.name, y_name)
     heading(ax, title)
 
 
@@ -94,7 +94,7 @@ def two_curves(
     for (label, values), (colour, marker) in zip(curves.items(), _PAIR, strict=True):
         _line(ax, x, values, colour, marker, label, 2)
     _on_the_floor(ax, np.tile(x, 2)[both.value < bottom], "v", GREY, "off the scale")
-    dress(ax, parameter.name, y_name)
+    style_axes(ax, parameter.name, y_name)
     heading(ax, title)
 
 
@@ -110,7 +110,7 @@ def two_points_per_row(
         if (beyond := x < left).any():
             ax.plot(np.full(beyond.sum(), left), y[beyond], "<", color=colour, clip_on=False)
     ax.locator_params(axis="x", nbins=4)
-    dress(ax, x_name, parameter.name, grid="both")
+    style_axes(ax, x_name, parameter.name, grid="both")
     heading(ax, title, share=0.6)
 
 

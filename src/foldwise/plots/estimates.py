@@ -33,7 +33,7 @@ class Estimates:
         numbers = numbers[np.isfinite(numbers)]
         return (numbers.min(), numbers.max()) if len(numbers) else (0.0, 0.0)
 
-    def without_hopeless(self, *also: float) -> "Estimates":
+    def without_far_behind(self, *also: float) -> "Estimates":
         """All but those so far behind that they would squeeze the rest into a line."""
         known = self[np.isfinite(self.value)]
         telling = known.value[known.value != 0]  # The baseline says nothing of the scale.
@@ -44,7 +44,7 @@ class Estimates:
 
     def limits(self, *also: float) -> tuple[float, float]:
         """Limits for an axis that shows all but the hopeless, and `also`."""
-        return padded(*self.without_hopeless(*also).extent(*also))
+        return padded(*self.without_far_behind(*also).extent(*also))
 
 
 def padded(low: float, high: float) -> tuple[float, float]:

@@ -18,9 +18,9 @@ from foldwise.plots.canvas import (
     ORANGE,
     RED,
     Style,
-    dress,
     heading,
     inches_of,
+    style_axes,
 )
 from foldwise.plots.estimates import Estimates, padded
 from foldwise.plots.text import SIZE, name_ticks
@@ -96,7 +96,7 @@ def forest(
         _write(ax, y[row], notes[int(row)])
     ax.set_xlim(left, right)
     ax.locator_params(axis="x", nbins=max(4, int(inches_of(ax)[0])), steps=[1, 2, 5, 10])
-    dress(ax, x_name, y_name, grid="x")
+    style_axes(ax, x_name, y_name, grid="x")
     heading(ax, title, share=0.6)
 
 
@@ -130,8 +130,8 @@ def _draw_rows(
     x = np.clip(rows.value, *limits)
     inside = x == rows.value
     drawn = low < high
-    widths, is_endless = np.where(is_named, 2, 0.4), np.isinf(rows.high - rows.low)
-    styles: Any = np.where(is_endless, "dotted", "solid")[drawn].tolist() or "solid"
+    widths, is_unbounded = np.where(is_named, 2, 0.4), np.isinf(rows.high - rows.low)
+    styles: Any = np.where(is_unbounded, "dotted", "solid")[drawn].tolist() or "solid"
     ax.hlines(
         y[drawn], low[drawn], high[drawn], linewidths=widths[drawn], linestyles=styles, **look
     )

@@ -17,22 +17,28 @@ from foldwise.plots.canvas import (
     MOST_VECTOR_POINTS,
     RED,
     Style,
-    dress,
     heading,
     inches_of,
     split,
+    style_axes,
 )
 from foldwise.plots.curves import Findings, Parameter
 from foldwise.plots.estimates import Estimates, padded
-from foldwise.plots.text import LETTERS_AN_INCH, SIZE, name_axis, name_ticks
+from foldwise.plots.text import LETTERS_PER_INCH, SIZE, name_axis, name_ticks
 
-Pair = Sequence[Parameter]
+ParameterPair = Sequence[Parameter]
 _COLOURS = "viridis"
 _STAR: Style = {"marker": "*", "color": RED, "edgecolors": "white", "label": "best"}
 
 
 def heat_map(
-    ax: Axes, parameters: Pair, values: Array, findings: Findings, *, title: str, value_name: str
+    ax: Axes,
+    parameters: ParameterPair,
+    values: Array,
+    findings: Findings,
+    *,
+    title: str,
+    value_name: str,
 ) -> None:
     """The first parameter runs across. Each value gets an equal cell, whatever the scale."""
     cells = _cells(ax, parameters, values, _scale(values))
@@ -50,7 +56,9 @@ def heat_map(
     _colour_bar([ax], cells, values, value_name)
 
 
-def two_heat_maps(ax: Axes, parameters: Pair, maps: Mapping[str, Array], value_name: str) -> None:
+def two_heat_maps(
+    ax: Axes, parameters: ParameterPair, maps: Mapping[str, Array], value_name: str
+) -> None:
     """Side by side, on one scale of colours."""
     both = np.stack(list(maps.values()))
     panels = [split(ax, 0.5), ax]
@@ -62,10 +70,16 @@ def two_heat_maps(ax: Axes, parameters: Pair, maps: Mapping[str, Array], value_n
 
 
 def scatter_3d(
-    ax: Any, parameters: Pair, values: Array, findings: Findings, *, title: str, value_name: str
+    ax: Any,
+    parameters: ParameterPair,
+    values: Array,
+    findings: Findings,
+    *,
+    title: str,
+    value_name: str,
 ) -> None:
     scale, known = _scale(values), np.isfinite(values)
-    floor = padded(*Estimates.of(values).without_hopeless().extent())[0]
+    floor = padded(*Estimates.of(values).without_far_behind().extent())[0]
     heights = np.maximum(values, floor)
     look: Style = {"cmap": _COLOURS, "norm": scale, "depthshade": False}
     ax.computed_zorder = False  # Keeps the star in front.
@@ -96,11 +110,11 @@ def _cells_in(mask: Array) -> tuple[Array, Array]:
 
 
 def _scale(values: Array) -> Normalize:
-    low, high = Estimates.of(values).without_hopeless().extent()
+    low, high = Estimates.of(values).without_far_behind().extent()
     return Normalize(*((low, high) if low < high else padded(low, high)))
 
 
-def _cells(ax: Axes, parameters: Pair, values: Array, scale: Normalize) -> ScalarMappable:
+def _cells(ax: Axes, parameters: ParameterPair, values: Array, scale: Normalize) -> ScalarMappable:
     across, up = parameters
     width, height = inches_of(ax)
     bounded = np.nan_to_num(values, nan=np.nan, neginf=scale.vmin, posinf=scale.vmax)
@@ -109,14 +123,14 @@ def _cells(ax: Axes, parameters: Pair, values: Array, scale: Normalize) -> Scala
     cells = ax.pcolormesh(*edges, bounded.T, **look)
     cells.set(edgecolor="face", linewidth=0.3)  # Leaves no seams.
     ax.set_facecolor(FAINT)
-    fitting = int(0.6 * width * LETTERS_AN_INCH / (max(map(len, across.labels)) + 1.5))
+    fitting = int(0.6 * width * LETTERS_PER_INCH / (max(map(len, across.labels)) + 1.5))
     if across.numbers is None and fitting < len(across.labels):
         _ticks(ax.xaxis, across, int(3 * width), 0.3 * height)
         ax.tick_params(axis="x", labelrotation=90)
     else:
         _ticks(ax.xaxis, across, max(2, fitting), width)
     _ticks(ax.yaxis, up, int(3 * height), 0.25 * width)
-    dress(ax, across.name, up.name, grid=None)
+    style_axes(ax, across.name, up.name, grid=None)
     return cells
 
 

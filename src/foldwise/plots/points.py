@@ -15,8 +15,8 @@ from foldwise.plots.canvas import (
     RED,
     SKY,
     Style,
-    dress,
     heading,
+    style_axes,
 )
 from foldwise.plots.estimates import Estimates, padded
 from foldwise.plots.text import SIZE, fit, literal
@@ -36,7 +36,7 @@ def fold_differences(
         ax.scatter(range(len(differences)), differences, 6 if is_many else 22, label="fold", **look)
     ax.axhline(mean.value[0], color=BLUE, linewidth=2, label="mean", zorder=3)
     if low < high:
-        label = "endless interval" if np.isinf(mean.high - mean.low).any() else "interval"
+        label = "unbounded interval" if np.isinf(mean.high - mean.low).any() else "interval"
         ax.axhspan(low, high, color=SKY, alpha=0.3, linewidth=0, label=label)
     if margin:
         ax.axhline(margin, color=RED, linestyle="--", linewidth=1.2, label="margin")
@@ -45,7 +45,7 @@ def fold_differences(
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     if not len(differences):
         ax.set_xticks([])
-    dress(ax, "fold" if len(differences) else "", y_name)
+    style_axes(ax, "fold" if len(differences) else "", y_name)
     heading(ax, title)
 
 
@@ -69,5 +69,5 @@ def named_scatter(
             }
             ax.annotate(label, here, ha=side, **offset, **literal(label, SIZE - 1))
     ax.locator_params(nbins=5)
-    dress(ax, x_name, y_name, grid="both")
+    style_axes(ax, x_name, y_name, grid="both")
     heading(ax, title)

@@ -11,10 +11,10 @@ from foldwise.plots.canvas import (
     MOST_VECTOR_POINTS,
     RED,
     Style,
-    dress,
     heading,
     inches_of,
     split,
+    style_axes,
     thinned,
 )
 from foldwise.plots.text import name_ticks
@@ -32,17 +32,17 @@ def residuals(ax: Axes, target: Array, prediction: Array, is_outlier: Array, tit
     shown = is_outlier | (target < low) | (target > high)
     scatter_rows(box, 1 + _jitter(shown.sum(), 0.2), target[shown], is_outlier[shown])
     box.set_xticks([])
-    dress(box, y_name="target")
+    style_axes(box, y_name="target")
 
     ax.axhline(0, color=INK, linewidth=0.9)
     scatter_rows(ax, prediction, target - prediction, is_outlier)
     ax.locator_params(axis="x", nbins=5)
-    dress(ax, "out-of-fold prediction", "residual")
+    style_axes(ax, "out-of-fold prediction", "residual")
     heading(ax, title)
 
 
 def class_losses(ax: Axes, labels: Array, losses: Array, is_outlier: Array, title: str) -> None:
-    """A row a class, the commonest first. The rarest of many share the last row."""
+    """One row per class, the commonest first. The rarest of many share the last row."""
     width = inches_of(ax)[0]
     codes, classes = pd.factorize(labels)
     order = np.argsort(-np.bincount(codes), kind="stable")
@@ -56,13 +56,13 @@ def class_losses(ax: Axes, labels: Array, losses: Array, is_outlier: Array, titl
     counts.barh(places, np.bincount(rows, is_outlier), 0.6, color=RED)
     name_ticks(counts.yaxis, places, names, 0.2 * width, lines=1 + (len(names) < 7))
     counts.locator_params(axis="x", nbins=2)
-    dress(counts, "rows", "class", grid="x")
+    style_axes(counts, "rows", "class", grid="x")
 
     scatter_rows(ax, losses, rows + _jitter(len(rows), 0.3), is_outlier, extremes_of=losses)
     ax.set_yticks([])
     for panel in (counts, ax):
         panel.set_ylim(len(names) - 0.5, -0.5)
-    dress(ax, "each row's log loss", grid="x")
+    style_axes(ax, "each row's log loss", grid="x")
     heading(ax, title)
 
 

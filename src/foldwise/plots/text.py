@@ -13,7 +13,7 @@ from matplotlib.axis import Axis
 from matplotlib.ft2font import FT2Font
 
 SIZE = 9.5
-LETTERS_AN_INCH = 12.5
+LETTERS_PER_INCH = 12.5
 
 
 def literal(text: str, size: float = SIZE) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def fit(text: str, inches: float, lines: int = 1) -> str:
     """The text on at most so many lines. It loses its middle, since names often differ last."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
-    width = max(6, int(inches * LETTERS_AN_INCH / (1 + wide / (len(text) or 1))))
+    width = max(6, int(inches * LETTERS_PER_INCH / (1 + wide / (len(text) or 1))))
     if len(text) <= width:
         return text
     if len(wrapped := textwrap.wrap(text, width)) <= lines:

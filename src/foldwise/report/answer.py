@@ -18,7 +18,7 @@ _FINDINGS = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class Conclusion:
     board: Leaderboard
     lead: Comparison | None
     """The highest score other than the baseline's, against the baseline."""

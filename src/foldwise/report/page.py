@@ -18,9 +18,8 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.data.text import count
 from foldwise.data.writing import write_file
 from foldwise.engine.session import Session
-from foldwise.engine.verdicts import Verdicts
 from foldwise.plots.export import svg_of
-from foldwise.report.answer import Answer
+from foldwise.report.answer import Conclusion
 
 SECTIONS: tuple[Callable[[Subject], Section | None], ...] = (
     leaderboard.report_section,
@@ -47,12 +46,12 @@ def write_report(session: Session, path: Path) -> Path:
 
 
 def _render(session: Session) -> str:
-    board, own = leaderboard.leaderboard(session, _baseline(session)), session.store.path
+    board, own = leaderboard.leaderboard(session), session.store.path
     challengers = [each.name for each in board.standings if each.name != board.baseline]
     subject = Subject(session, board.baseline, challengers)
-    answer = Answer(
+    answer = Conclusion(
         board,
-        lead=compare.compare(session, challengers[0], board.baseline) if challengers else None,
+        lead=next(compare.with_baseline(subject), None),
         own_baseline=str(session.registry().baseline_name),
         holdout_rows=int(session.setup.holdout.sum()),
         looks=looks.looks_with_status(session),
@@ -69,22 +68,6 @@ def _render(session: Session) -> str:
             models=describe_models(session),
             versions=versions_used(session),
         )
-    )
-
-
-def _baseline(session: Session) -> str:
-    """The study's own or, if that has no score or is outdated, the first candidate that will do."""
-    registry = session.registry()
-    candidates = [registry.get(name) for name in [None, *registry.names]]
-    verdicts = Verdicts(session, registry, candidates)
-    problems = {e.label: registry.why_outdated(e) or verdicts.problem(e) for e in candidates}
-    for name, problem in problems.items():
-        if not problem:
-            return name
-    first = candidates[0].label
-    raise FoldwiseError(
-        f"No candidate has a score, so there is nothing to report: {first!r} {problems[first]} "
-        "Add a candidate, or the same ones again."
     )
 
 

@@ -1,5 +1,5 @@
 """The only code that knows how a study is stored. The format is in docs/format.md."""
 
-from foldwise.store.store import Store
+from foldwise.store.store import Store, stored_setup
 
-__all__ = ["Store"]
+__all__ = ["Store", "stored_setup"]

@@ -36,6 +36,8 @@ class Collection(MutableMapping[str, Value]):
         )
 
     def __delitem__(self, name: str) -> None:
+        if name not in self:
+            raise KeyError(name)
         self._database.write("DELETE FROM records WHERE kind = ? AND name = ?", (self._kind, name))
 
     def __iter__(self) -> Iterator[str]:

@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,7 @@ class Database:
         self._file = path and path.absolute()
         self._lock = threading.RLock() if path is None else _FILES_LOCK
         self._status: os.stat_result | None = None
-        self._study_id: list[Any] = []
+        self._progress: tuple[Any, ...] = ()
         if path is not None:
             with self._lock:
                 _check_file(path, create)
@@ -82,7 +82,8 @@ class Database:
     def write(self, statement: str, parameters: Sequence[Any] = ()) -> None:
         if self.refuses_writes:
             raise self._error(_READ_ONLY)
-        self.read(statement, parameters)
+        with self.transaction():
+            self.read(statement, parameters)
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[None]:
@@ -95,6 +96,8 @@ class Database:
                 self.read("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield
                 self.read("COMMIT")
+                if write and self._status:
+                    self.watch()
             finally:
                 if self._close.alive:
                     self._connection.rollback()
@@ -102,8 +105,8 @@ class Database:
     def watch(self) -> None:
         """From now on, refuse to go on if the path no longer holds this study."""
         if self._file is not None:
-            with self._lock, self._explained():
-                self._status, self._study_id = self._file.stat(), self._read_study_id()
+            with self._lock, self._explained(), suppress(OSError):  # The next call reports it.
+                self._status, self._progress = self._file.stat(), self._read_progress()
 
     def close(self) -> None:
         with self._lock:
@@ -118,8 +121,13 @@ class Database:
                 if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
 
-    def _read_study_id(self) -> list[Any]:
-        return self._execute("SELECT value FROM records WHERE kind = 'settings' AND name = 'id'")
+    def _read_progress(self) -> tuple[Any, ...]:
+        """The study's id, and two counts that never fall: its candidates and its looks."""
+        return self._execute(
+            """SELECT (SELECT value FROM records WHERE kind = 'settings' AND name = 'id'),
+            (SELECT coalesce(max(rowid), 0) FROM candidates),
+            (SELECT count(*) FROM records WHERE kind = 'looks')"""
+        )[0]
 
     def _check_same_file(self) -> None:
         if self._file is None or self._status is None:
@@ -145,11 +153,16 @@ class Database:
         # SQLite would keep its cached pages if the new file had the same change counter.
         self._execute("PRAGMA shrink_memory")
         try:
-            return not self.refuses_writes and self._read_study_id() == self._study_id
+            study_id, *counts = progress = self._read_progress()
         except sqlite3.DatabaseError as error:
             if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_IOERR):
                 raise
             return False
+        is_older = any(now < then for now, then in zip(counts, self._progress[1:], strict=True))
+        if self.refuses_writes or study_id != self._progress[0] or is_older:
+            return False
+        self._progress = progress
+        return True
 
     def _check_length(self) -> None:
         # SQLite notices whole pages that are missing, but not the tail of the last one.

@@ -107,7 +107,7 @@ def _look(old: dict[str, Any]) -> dict[str, Any]:
         "baseline_key": question["baseline"],
         "trial_keys": question.get("values", "").split(),
         "metric_key": question["metric"],
-        "recipes": question["holdout"],
+        "recipes_hash": question["holdout"],
         "baseline_name": comparison["baseline"] if comparison else look["name"],
     }
     if comparison:

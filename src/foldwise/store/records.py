@@ -47,11 +47,8 @@ class Candidate:
     """As stored, its first name. The registry replaces it with the name that was asked for."""
     description: str
     origin: Origin = field(default_factory=Origin)
-    recipe: str | None = None
-    """A hash of what was fitted. Candidates share it if users' code read other things each time.
-
-    None for a candidate from format version 1.
-    """
+    recipe_hash: str | None = None
+    """Several candidates share it if user code read other things each time."""
     inputs: str | None = None
     """The name of the record of the columns that it was given."""
     repeats: int = 0
@@ -60,6 +57,11 @@ class Candidate:
     """A hash of its predictions, once it has finished."""
     identity: str | None = None
     """Equal for candidates that predict the same. A candidate counts as tried once it has one."""
+
+    @property
+    def is_from_version_1(self) -> bool:
+        """Its key was made in another way, so no recipe hashes to it."""
+        return self.recipe_hash is None and not self.origin.outside
 
 
 @dataclass(frozen=True)
@@ -145,8 +147,8 @@ class LookRecord(Record):
     baseline_key: str
     trial_keys: list[str] = field(default_factory=list)
     metric_key: str
-    recipes: str
-    """A hash of the recipes over all rows, so that other holdout features make another look."""
+    recipes_hash: str
+    """Over all rows, so that other features in the holdout make another look."""
     name: str
     baseline_name: str
     number: int

@@ -17,9 +17,9 @@ def record_tables(schema: str = "main") -> tuple[str, ...]:
     """The other tables. A read-only file of an older version gets them in the schema `temp`."""
     return (
         f"""CREATE TABLE {schema}.candidates (key TEXT PRIMARY KEY, label TEXT NOT NULL,
-            description TEXT NOT NULL, origin TEXT NOT NULL, recipe TEXT, inputs TEXT,
+            description TEXT NOT NULL, origin TEXT NOT NULL, recipe_hash TEXT, inputs TEXT,
             repeats INTEGER NOT NULL DEFAULT 0, digest TEXT, identity TEXT, checksum REAL)""",
-        f"CREATE INDEX {schema}.candidates_by_recipe ON candidates (recipe)",
+        f"CREATE INDEX {schema}.candidates_by_recipe ON candidates (recipe_hash)",
         f"CREATE INDEX {schema}.candidates_by_digest ON candidates (digest)",
         f"CREATE INDEX {schema}.candidates_by_checksum ON candidates (checksum)",
         f"""CREATE TABLE {schema}.records (position INTEGER PRIMARY KEY, kind TEXT NOT NULL,

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from foldwise.store.database import Database, is_writable
 from foldwise.store.migration import migrate
 from foldwise.store.records import Candidate, Origin
 
-_CANDIDATE_COLUMNS = "key, label, description, origin, recipe, inputs, repeats, digest, identity"
+_CANDIDATE_COLUMNS = (
+    "key, label, description, origin, recipe_hash, inputs, repeats, digest, identity"
+)
 
 
 class Store:
@@ -44,13 +47,7 @@ class Store:
         database.watch()
 
     def read_setup(self) -> Setup | None:
-        stored = dict(self._database.read("SELECT name, value FROM record"))
-        try:
-            return encoding.decode_setup(stored) if stored else None
-        except (KeyError, TypeError, ValueError, EOFError) as error:
-            raise StoreError(
-                f"The study {self.path} is damaged ({error}). Restore it from a copy."
-            ) from error
+        return _read_setup(self._database)
 
     def write_setup(self, setup: Setup) -> None:
         with self.transaction():
@@ -65,9 +62,9 @@ class Store:
     def candidate(self, key: str) -> Candidate:
         return self._select("WHERE key = ?", key)[0]
 
-    def with_recipe(self, recipe: str) -> list[Candidate]:
+    def with_recipe(self, recipe_hash: str) -> list[Candidate]:
         """Newest first."""
-        return self._select("WHERE recipe = ? ORDER BY rowid DESC", recipe)
+        return self._select("WHERE recipe_hash = ? ORDER BY rowid DESC", recipe_hash)
 
     def with_digest(self, digest: str) -> list[Candidate]:
         return self._select("WHERE digest = ?", digest)
@@ -76,26 +73,31 @@ class Store:
         return self._select("WHERE checksum BETWEEN ? AND ?", checksum - within, checksum + within)
 
     def register(self, candidates: Iterable[Candidate]) -> None:
-        """Note candidates that are about to get predictions. A known one only gets new `inputs`."""
+        """Note candidates that are about to get predictions. Known ones stay as they are."""
         with self.transaction():
             for new in candidates:
                 self._database.write(
-                    """INSERT INTO candidates (key, label, description, origin, recipe, inputs)
-                    VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE
-                    SET inputs = excluded.inputs WHERE inputs IS NOT excluded.inputs""",
+                    """INSERT OR IGNORE INTO candidates (key, label, description, origin,
+                    recipe_hash, inputs) VALUES (?, ?, ?, ?, ?, ?)""",
                     (
                         new.key,
                         new.label,
                         new.description,
                         to_json(new.origin),
-                        new.recipe,
+                        new.recipe_hash,
                         new.inputs,
                     ),
                 )
 
+    def set_inputs(self, key: str, inputs: str | None) -> None:
+        statement = "UPDATE candidates SET inputs = ? WHERE key = ? AND inputs IS NOT ?"
+        self._database.write(statement, (inputs, key, inputs))
+
     def identify(self, key: str, identity: str, checksum: float | None) -> None:
-        """From here on the candidate counts as tried."""
-        statement = "UPDATE candidates SET identity = ?, checksum = ? WHERE key = ?"
+        """From here on the candidate counts as tried. An identity never changes."""
+        statement = (
+            "UPDATE candidates SET identity = ?, checksum = ? WHERE key = ? AND identity IS NULL"
+        )
         self._database.write(statement, (identity, checksum, key))
 
     def finish(self, key: str, repeats: int, digest: str) -> None:
@@ -156,7 +158,7 @@ class Store:
 
     def shrink(self) -> None:
         """Give the space of dropped predictions back to the disk."""
-        self._database.write("VACUUM")
+        self._database.read("VACUUM")
 
     def _select(self, clause: str, *parameters: Any) -> list[Candidate]:
         rows = self._database.read(
@@ -190,3 +192,19 @@ class Store:
                 database.write(f"PRAGMA application_id = {int.from_bytes(schema.APPLICATION_ID)}")
                 database.write(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
         database.refuses_writes = not in_place
+
+
+def stored_setup(path: Path) -> Setup | None:
+    """Read it without migrating the file, which stays as it is if the caller's rows are refused."""
+    with closing(Database(path, create=True)) as database:
+        return _read_setup(database) if database.read("PRAGMA user_version") != [(0,)] else None
+
+
+def _read_setup(database: Database) -> Setup | None:
+    stored = dict(database.read("SELECT name, value FROM record"))
+    try:
+        return encoding.decode_setup(stored) if stored else None
+    except (KeyError, TypeError, ValueError, EOFError) as error:
+        raise StoreError(
+            f"The study {database.path} is damaged ({error}). Restore it from a copy."
+        ) from error

@@ -1,7 +1,6 @@
 """`study.holdout`: the rows that were set aside, and the count of looks at them."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 from foldwise.analyses.holdout.result import Look
@@ -13,9 +12,12 @@ from foldwise.data.columns import is_finite_number
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
-from foldwise.engine.recipes import Members, members_of
+from foldwise.data.setup import TrainingWindow
+from foldwise.engine.recipes import members_of
 from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
+from foldwise.fitting import Recipe
+from foldwise.keys import has_user_code
 from foldwise.store.records import LookRecord
 
 
@@ -51,7 +53,9 @@ class Holdout:
         question = self._read_question(registry, name_or_sweep, baseline)
         record = self._answer(registry, question)
         name, baseline_name = question.candidate.label, question.baseline.label
-        return Look.of(replace(record, name=name, baseline_name=baseline_name))
+        outdated = filter(registry.why_outdated, (question.candidate, question.baseline))
+        record = replace(record, name=name, baseline_name=baseline_name)
+        return Look.of(record, tuple(each.label for each in outdated))
 
     def record(self, name: str, score: float) -> None:
         """Note a score from outside, such as a public leaderboard's. It is not a look."""
@@ -62,7 +66,7 @@ class Holdout:
     def _read_question(
         self, registry: Registry, asked: str | Sweep, baseline: str | None
     ) -> Question:
-        if isinstance(asked, str) and asked in registry.sweeps and asked not in registry.names:
+        if isinstance(asked, str) and registry.is_sweep(asked):
             asked = sweep_of(self._session, registry.sweeps[asked])
         if isinstance(asked, Sweep):
             finished = registry.trials_of(asked.record)
@@ -83,61 +87,84 @@ class Holdout:
 
     def _answer(self, registry: Registry, question: Question) -> LookRecord:
         session, metric_key = self._session, self._session.scoring.record_of(None).key
-        asked_before = [e for e in self._earlier(registry, question) if e.metric_key == metric_key]
+        earlier = [
+            e for e in self._earlier(registry, question).values() if e.metric_key == metric_key
+        ]
         try:
-            members = self._members(registry, question)
+            needed = (question.candidate, question.baseline, *question.swept)
+            members = {each.key: members_of(session, registry, each) for each in needed}
         except FoldwiseError:
-            if asked_before:
-                return asked_before[0]
+            if earlier:
+                return earlier[0]
             raise
-        pair = (members[each.key] for each in (question.candidate, question.baseline))
-        recipes = session.runner.holdout_hash(
-            [recipe for each in pair for recipe, _ in each.values()]
-        )
-        if same := next((each for each in asked_before if each.recipes == recipes), None):
+        keys = question.candidate.key, question.baseline.key
+        recipes = [recipe for key in keys for recipe, _ in members[key].values()]
+        recipes_hash = session.runner.holdout_hash(recipes)
+        same = next((each for each in earlier if each.recipes_hash == recipes_hash), None)
+        if same and not self._needs_verifying(same, keys, recipes):
             return same
-        return self._count_look(question, HoldoutScores(session, question, members), recipes)
+        look = self._count_look(question, HoldoutScores(session, question, members), recipes_hash)
+        session.verified_looks.add(recipes_hash)
+        return look
 
-    def _members(self, registry: Registry, question: Question) -> dict[str, Members]:
-        needed = (question.candidate, question.baseline, *question.swept)
-        return {each.key: members_of(self._session, registry, each) for each in needed}
+    def _needs_verifying(
+        self, look: LookRecord, keys: tuple[str, str], recipes: list[Recipe]
+    ) -> bool:
+        """User code may read other values for the holdout's rows alone, which no fold would show.
 
-    def _count_look(self, question: Question, scores: HoldoutScores, recipes: str) -> LookRecord:
+        A model that is random whatever its seed has a new key each time, and would never agree.
+        """
+        if look.recipes_hash in self._session.verified_looks:
+            return False
+        has_same_keys = keys == (look.candidate_key, look.baseline_key)
+        return has_same_keys and any(has_user_code(each.model, each.fit_params) for each in recipes)
+
+    def _count_look(
+        self, question: Question, scores: HoldoutScores, recipes_hash: str
+    ) -> LookRecord:
         """Number the look and store it in one step, before anyone sees the score."""
         with self._store.transaction():
             registry = self._session.registry()
-            for earlier in self._earlier(registry, question):
+            name, number = str(len(self._store.looks)), 1 + self._count()
+            for place, earlier in self._earlier(registry, question).items():
                 if self._shows_nothing_new(earlier, question, scores):
                     return earlier
-            number = 1 + self._count()
+                if self._ignored_the_window(registry, earlier, question):
+                    name, number = place, earlier.number
             if question.sweep or question.candidate.key != question.baseline.key:
-                look = scores.paired(recipes, number)
+                look = scores.paired(recipes_hash, number)
             elif self._is_first_baseline(registry, question):
-                look = scores.alone(recipes)
+                look = scores.alone(recipes_hash)
             else:
-                look = replace(scores.alone(recipes), number=number, spent=1)
-            name = str(len(self._store.looks))
+                look = replace(scores.alone(recipes_hash), number=number, spent=1)
             self._store.looks[name] = look
             return self._store.looks[name]
 
-    def _earlier(self, registry: Registry, question: Question) -> Iterator[LookRecord]:
+    def _earlier(self, registry: Registry, question: Question) -> dict[str, LookRecord]:
         """The looks at candidates that predict the same in cross-validation, latest first."""
 
         def identities(*keys: str) -> list[str | None]:
             return [registry.candidates[key].identity for key in keys]
 
         pair = identities(question.candidate.key, question.baseline.key)
-        trials = identities(*(each.key for each in question.swept))
+        trials = set(identities(*(each.key for each in question.swept)))
         is_alone = not trials and question.candidate.key == question.baseline.key
-        for look in reversed(self._records()):
-            has_trials = not trials or identities(*look.trial_keys) == trials
-            is_same_kind = is_alone == (look.adjusted is None)
-            if (
-                identities(look.candidate_key, look.baseline_key) == pair
-                and has_trials
-                and is_same_kind
-            ):
-                yield look
+        return {
+            name: look
+            for name, look in reversed(self._store.looks.read_all().items())
+            if identities(look.candidate_key, look.baseline_key) == pair
+            and trials in (set(), set(identities(*look.trial_keys)))
+            and is_alone == (look.adjusted is None)
+        }
+
+    def _ignored_the_window(self, registry: Registry, look: LookRecord, question: Question) -> bool:
+        """Such a look, from foldwise 0.1.0, is corrected in its place and not counted again."""
+        return (
+            registry.candidates[look.candidate_key].is_from_version_1
+            and self._session.setup.window != TrainingWindow()
+            and look.metric == self._session.scoring.metric.name
+            and len(look.trial_keys) == len(question.swept)
+        )
 
     def _shows_nothing_new(
         self, earlier: LookRecord, question: Question, scores: HoldoutScores

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Curves:
+class HoldoutCurves:
     """A sweep's differences from the baseline, by cross-validation and on the holdout."""
 
     parameters: tuple[dict[str, str], ...]
@@ -52,10 +52,10 @@ class Look(Result):
     """Against the baseline on the holdout, at the confidence level of this look."""
     validation_difference: float | None = None
     validation_interval: tuple[float, float] | None = None
-    curves: Curves | None = None
+    curves: HoldoutCurves | None = None
 
     @classmethod
-    def of(cls, record: LookRecord) -> Self:
+    def of(cls, record: LookRecord, outdated: tuple[str, ...] = ()) -> Self:
         return cls(
             name=record.name,
             number=record.number,
@@ -65,7 +65,7 @@ class Look(Result):
             score=record.score,
             interval=record.interval,
             validation_score=record.validation_score,
-            comparison=_comparison(record),
+            comparison=_comparison(record, outdated),
             validation_difference=record.validation_difference,
             validation_interval=record.validation_interval,
             curves=_curves(record),
@@ -168,7 +168,7 @@ class Look(Result):
             from_zero=held is not None,
         )
 
-    def _plot_curves(self, ax: "Axes", both: Curves, value_name: str) -> None:
+    def _plot_curves(self, ax: "Axes", both: HoldoutCurves, value_name: str) -> None:
         from foldwise.analyses.sweep import plot
         from foldwise.plots import curves, grids
 
@@ -208,7 +208,7 @@ class Look(Result):
         return []
 
 
-def _comparison(record: LookRecord) -> Comparison | None:
+def _comparison(record: LookRecord, outdated: tuple[str, ...]) -> Comparison | None:
     if record.adjusted is None or record.unadjusted is None or record.baseline_score is None:
         return None
     alone = Comparison(
@@ -220,14 +220,15 @@ def _comparison(record: LookRecord) -> Comparison | None:
         challenger_score=record.score,
         baseline_score=record.baseline_score,
         n_rows=record.n_rows,
+        outdated=outdated,
     )
     return replace(alone, **interval_fields(record.adjusted), level=record.level, _alone=alone)
 
 
-def _curves(record: LookRecord) -> Curves | None:
+def _curves(record: LookRecord) -> HoldoutCurves | None:
     if not record.curve:
         return None
-    return Curves(
+    return HoldoutCurves(
         tuple(point.parameters for point in record.curve),
         record.is_ablation,
         tuple(point.validation for point in record.curve),

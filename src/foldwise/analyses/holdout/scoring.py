@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from foldwise.data.agreement import same_predictions
-from foldwise.data.errors import FitError, FoldwiseError
+from foldwise.data.errors import FitError
 from foldwise.data.predictions import Failure, Predictions, average
 from foldwise.engine.evaluator import Evaluator, with_implied_time
 from foldwise.engine.recipes import Members
 from foldwise.engine.session import Session
+from foldwise.engine.version_1 import check_holdout_follows_folds
 from foldwise.inference import Estimate, contrast
 from foldwise.inference.holdout import Observed, holdout_difference, holdout_score_interval
 from foldwise.metrics import resolve_metric
@@ -40,7 +41,9 @@ class HoldoutScores:
         self, session: Session, question: Question, members: Mapping[str, Members]
     ) -> None:
         setup, scoring = session.setup, session.scoring
-        _check_holdout(session)
+        check_holdout_follows_folds(setup)
+        if scoring.metric.is_named:
+            resolve_metric(scoring.metric.name, setup.all_rows)  # The holdout may have a new class.
         self._question, self._metric, fold = question, scoring.metric, setup.holdout_fold()
         self._positive = setup.all_rows.positive if self._metric.uses_positive else None
         repeats = scoring.repeats_of(question.candidate, question.baseline, *question.swept)
@@ -60,7 +63,7 @@ class HoldoutScores:
         predictions = self._predictions[candidate.key] if candidate else None
         return math.nan if predictions is None else float(self._holdout.scores(predictions)[0])
 
-    def alone(self, recipes: str) -> LookRecord:
+    def alone(self, recipes_hash: str) -> LookRecord:
         """The candidate's own score, as a look that is not counted."""
         candidate, baseline = self._question.candidate, self._question.baseline
         held, validated = self._observe(candidate)
@@ -70,7 +73,7 @@ class HoldoutScores:
             candidate_key=candidate.key,
             baseline_key=baseline.key,
             metric_key=self._validation.key,
-            recipes=recipes,
+            recipes_hash=recipes_hash,
             name=candidate.label,
             baseline_name=baseline.label,
             number=0,
@@ -83,7 +86,7 @@ class HoldoutScores:
             validation_score=validated.evidence.score,
         )
 
-    def paired(self, recipes: str, number: int) -> LookRecord:
+    def paired(self, recipes_hash: str, number: int) -> LookRecord:
         """Look k is tested at the level 0.05 / (k (k + 1)), which sums to 0.05 over all looks."""
         candidate, baseline = self._question.candidate, self._question.baseline
         alpha = _ALPHA_OF_ALL_LOOKS / (number * (number + 1))
@@ -94,7 +97,7 @@ class HoldoutScores:
         )
         validation = contrast(validated.design, ours[1].evidence, theirs[1].evidence)
         look = replace(
-            self.alone(recipes),
+            self.alone(recipes_hash),
             number=number,
             spent=1,
             baseline_score=theirs[0].evidence.score,
@@ -139,19 +142,6 @@ class HoldoutScores:
         assert ours is not None
         assert theirs is not None
         return a.identity == b.identity and same_predictions(ours, theirs)
-
-
-def _check_holdout(session: Session) -> None:
-    setup, metric = session.setup, session.scoring.metric
-    is_forward = setup.rows.time is None and len(setup.folds) > 1 and setup.folds.runs_forward
-    was_drawn = setup.request.holdout is not None and setup.rows.groups is None
-    if is_forward and was_drawn and not setup.holdout_is_last:
-        raise FoldwiseError(
-            "The folds of this study run forward, but foldwise 0.1.0 drew its holdout from random "
-            "rows, so a look would leak. Start a new study, whose holdout is the latest rows."
-        )
-    if metric.is_named:
-        resolve_metric(metric.name, setup.all_rows)  # The holdout may have a further class.
 
 
 def _check_fitted(candidate: Candidate, results: Sequence[Predictions | Failure]) -> None:

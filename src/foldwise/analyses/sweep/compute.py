@@ -69,7 +69,7 @@ def sweep_of(session: Session, sweep: SweepRecord, given: ParameterValues | None
     standings = _standings(verdicts, sweep, scored)
     if whole:
         verdicts.view.store_scores([base, *filter(None, scored)])
-    outdated = registry.why_outdated(base)
+    outdated = registry.why_sweep_outdated(sweep)
     return Sweep(
         record=sweep,
         grid=grid,
@@ -110,7 +110,7 @@ def representative_of(verdicts: Verdicts, sweep: SweepRecord, as_asked: bool) ->
 def report_section(subject: Subject) -> Section | None:
     registry, cards, left_out = subject.session.registry(), [], {}
     for label, sweep in registry.sweeps.items():
-        if outdated := registry.why_outdated(registry.base_of(sweep)):
+        if outdated := registry.why_sweep_outdated(sweep):
             left_out[label] = outdated
             continue
         try:
@@ -159,10 +159,13 @@ def _scored(verdicts: Verdicts, sweep: SweepRecord) -> Scored:
 
 
 def _representative(verdicts: Verdicts, grid: Grid, scored: Scored, curve: Curve) -> Candidate:
-    """The best value or, among seeds, the median one, so that luck does not stand for the sweep."""
+    """The best value or, among seeds, the median one, so that luck does not stand for the sweep.
+
+    Where a race leaves the best unknown, it is the highest of the values that finished.
+    """
     chosen = filter(None, (scored[trial] for trial in grid.trials_with([curve.best or {}])))
     ranked = sorted(chosen, key=verdicts.score)
-    return ranked[(len(ranked) - 1) // 2]
+    return ranked[-1 if curve.stopped_too_soon else (len(ranked) - 1) // 2]
 
 
 def _is_noise(verdicts: Verdicts, sweep: SweepRecord, scored: Scored) -> bool:

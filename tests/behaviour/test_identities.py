@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.base import is_classifier
+from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LassoCV, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
@@ -31,7 +32,8 @@ class Unchanged:
 def assert_identities(X, y, model, **options):
     """Whether the model could be tested. One that fails by itself has nothing to be equal to."""
     model = make_pipeline(Unchanged(), model)
-    scoring = "accuracy" if is_classifier(model) else "r2"
+    classifies = options.get("task") == "classification" or is_classifier(model)
+    scoring = "accuracy" if classifies else "r2"
     study = fw.Study(X, y, scoring=scoring, cv=2, repeats=1, n_jobs=1, **options)
     try:
         look, final = study.add("model", model).holdout.look("model"), study.fit("model")
@@ -39,7 +41,7 @@ def assert_identities(X, y, model, **options):
         return False
     sweep = study.sweep("model", unchanged__unused=[1, 2])
     study.keep("one value", sweep, values=[1]).blend("with itself", ["model", "model"])
-    if not is_classifier(model) or hasattr(model, "predict_proba"):
+    if not classifies or has_probabilities(study):
         study.keep("with a twin", sweep, values="all")
         study.add("no fraction", fw.Trimmed(model, 0)).add("no row", fw.Trimmed(model, 0.001))
     for name in study.names[1:]:
@@ -50,6 +52,14 @@ def assert_identities(X, y, model, **options):
         assert_close(fitted.predict(X), final.predict(X), name)
         if hasattr(final, "predict_proba"):
             assert_close(fitted.predict_proba(X), final.predict_proba(X), name)
+    return True
+
+
+def has_probabilities(study):
+    try:
+        study.scores("model", scoring="neg_log_loss")
+    except fw.FoldwiseError:
+        return False
     return True
 
 
@@ -79,6 +89,10 @@ def test_on_drawn_models(seed):
 )
 def test_on_classifiers_that_do_not_pick_the_likeliest_class(model):
     assert assert_identities(*labelled(), model)
+
+
+def test_on_a_stack_whose_methods_are_known_only_after_its_fit():
+    assert assert_identities(*labelled(), StackingClassifier([("a", LogisticRegression())], cv=2))
 
 
 @pytest.mark.parametrize("structure", ["groups", "time"])

@@ -72,7 +72,8 @@ def average(
         if member.proba is None:
             raise FoldwiseError(
                 "Classifiers are averaged by their probabilities, and one of these has no "
-                "predict_proba. Wrap it in CalibratedClassifierCV, or leave it out."
+                "predict_proba, or its values were unusable. Wrap it in CalibratedClassifierCV, "
+                "or leave it out."
             )
         total = total + weight * member.proba.astype(np.float64, copy=False)
         votes = votes + weight * (member.predict[:, np.newaxis] == np.arange(total.shape[1]))

@@ -30,7 +30,7 @@ from foldwise.data.table import Table, as_table, take_rows
 from foldwise.fitting.adapters.base import Model
 from foldwise.fitting.checks import check_offsets
 from foldwise.fitting.copying import copy_model, prepared
-from foldwise.fitting.models import Wrapper, name_of, task_of_model
+from foldwise.fitting.models import Wrapper, may_offer, name_of, task_of_model
 from foldwise.fitting.pipelines import last_step
 from foldwise.fitting.predict import predict
 from foldwise.fitting.sample import Sample
@@ -152,10 +152,10 @@ class Trimmed(Wrapper):
             )
         needed = ("fit", "predict", "predict_proba") if _classifies(self) else ("fit", "predict")
         for method in needed:
-            if not hasattr(self.model, method):
+            if not may_offer(self.model, method):
                 raise FoldwiseError(
-                    f"Trimmed needs a model with {method}, which {name_of(self.model)} lacks. "
-                    "A classifier gains probabilities inside CalibratedClassifierCV."
+                    f"Trimmed needs a model with {method}, which {name_of(last_step(self.model))} "
+                    "lacks. A classifier gains probabilities inside CalibratedClassifierCV."
                 )
 
     def __sklearn_tags__(self) -> Tags:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from foldwise.estimators.trimmed import Trimmed
     from foldwise.study import Study, compare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "Comparison",
     "FitError",

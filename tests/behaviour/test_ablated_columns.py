@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer as by_column
+from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingRegressor, VotingRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
@@ -21,6 +22,10 @@ SCALE, ENCODE = StandardScaler(), OneHotEncoder()
 
 def ridge(*transformers):
     return make_pipeline(by_column(*transformers), Ridge(20))
+
+
+def encoded(*columns):
+    return by_column((OrdinalEncoder(), list(columns)), remainder="passthrough")
 
 
 def histogram(**params):
@@ -62,6 +67,29 @@ PAIRS = {
     "after scaling": lambda: (
         make_pipeline(SCALE, histogram(monotonic_cst=[1, 0, -1, 0])),
         make_pipeline(SCALE, histogram(monotonic_cst=[1, -1, 0])),
+    ),
+    "positions after a selection": lambda: (
+        make_pipeline(by_column((SCALE, ["b", "a", "c"])), ridge((SCALE, [1]))),
+        ridge((SCALE, ["a"])),
+    ),
+    "names after a selection": lambda: (
+        make_pipeline(
+            by_column((SCALE, ["b"]), remainder="passthrough").set_output(transform="pandas"),
+            ridge((SCALE, ["standardscaler__b", "remainder__a"])),
+        ),
+        ridge((SCALE, ["a"])),
+    ),
+    "categories after a selection": lambda: (
+        make_pipeline(encoded("d", "b"), histogram(categorical_features=[0, 1])),
+        make_pipeline(encoded("d"), histogram(categorical_features=[0])),
+    ),
+    "values after a selection": lambda: (
+        make_pipeline(encoded("b", "d"), histogram(monotonic_cst=[0, 0, -1, 1])),
+        make_pipeline(encoded("d"), histogram(monotonic_cst=[0, -1, 1])),
+    ),
+    "positions after a fixed number of components": lambda: (
+        make_pipeline(PCA(2), ridge((SCALE, [1]))),
+        make_pipeline(PCA(2), ridge((SCALE, [1]))),
     ),
     "histogram": lambda: (
         histogram(categorical_features=["b", "d"], interaction_cst=[{0, 1}, {2, 3}]),
@@ -120,6 +148,22 @@ def test_a_column_that_is_passed_as_a_vector():
 def test_columns_in_fit_parameters():
     params = {"cat_features": [1, 3]}
     assert_ablation_equals(catboost(), catboost(cat_features=(2,)), fit_params=params)
+
+
+def test_fit_parameters_count_the_columns_that_their_step_sees():
+    model = make_pipeline(by_column(("passthrough", ["d", "a", "b"])), lightgbm())
+    expected = make_pipeline(by_column(("passthrough", ["d", "a"])), lightgbm())
+    params = {"lgbmregressor__feature_name": ["d", "a", "b"]}
+    assert_ablation_equals(model, expected, column="b", fit_params=params)
+    assert_ablation_equals(model, model, column="c", fit_params=params)
+
+
+def test_a_position_that_cannot_be_followed_is_refused():
+    model = make_pipeline(by_column((ENCODE, ["b"]), (SCALE, ["a"])), ridge((SCALE, [2])))
+    study = fw.Study(X, y, cv=2, repeats=1, n_jobs=1).add("model", model)
+    with pytest.raises(fw.FoldwiseError, match="refers to column 2 of what an earlier step"):
+        study.ablate("model", ["b"])
+    assert not study.ablate("model", ["c"]).failed
 
 
 def test_a_validation_set_loses_the_column_too():

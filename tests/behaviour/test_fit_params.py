@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import config_context
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import StackingRegressor, VotingRegressor
@@ -13,11 +14,12 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, LogisticR
 from sklearn.metrics import get_scorer, r2_score
 from sklearn.model_selection import (
     FixedThresholdClassifier,
+    GridSearchCV,
     TunedThresholdClassifierCV,
     cross_val_predict,
 )
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import TargetEncoder
+from sklearn.preprocessing import StandardScaler, TargetEncoder
 
 import foldwise as fw
 from tests.models import table
@@ -151,6 +153,30 @@ def test_so_is_the_offset_of_any_model_whose_predict_takes_it():
 
     with pytest.raises(fw.FoldwiseError, match="is an offset"):
         fw.Study(X, y, repeats=1).add("model", Shifted(), fit_params={"shift": WEIGHTS})
+
+
+@pytest.mark.parametrize("wrap", [TransformedTargetRegressor, lambda m: GridSearchCV(m, {})])
+def test_an_offset_for_a_wrapped_model_is_refused(wrap):
+    class Shifted(RegressorMixin, BaseEstimator):
+        def fit(self, X, y, shift):
+            self.mean_ = np.mean(y - shift)
+            return self
+
+        def predict(self, X, shift=0):
+            return np.full(len(X), self.mean_) + shift
+
+    with pytest.raises(fw.FoldwiseError, match="is an offset"):
+        fw.Study(X, y, repeats=1).add("model", wrap(Shifted()), fit_params={"shift": WEIGHTS})
+
+
+def test_the_studys_rows_may_not_enter_a_validation_set_in_another_form():
+    model = pytest.importorskip("lightgbm").LGBMRegressor(n_estimators=3, early_stopping_rounds=2)
+    study = fw.Study(X, y, repeats=1)
+    scaled = {"lgbmregressor__eval_set": [(StandardScaler().fit_transform(X), y)]}
+    with pytest.raises(fw.FoldwiseError, match="skips the pipeline's earlier steps"):
+        study.add("scaled", make_pipeline(StandardScaler(), model), fit_params=scaled)
+    with pytest.raises(fw.FoldwiseError, match="holds rows of the"):
+        study.add("reordered", model, fit_params={"eval_set": [(X.iloc[:, ::-1], y)]})
 
 
 @pytest.mark.parametrize("features", [None, ["a", "b"], np.square])

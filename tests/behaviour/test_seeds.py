@@ -11,7 +11,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingRegressor, RandomForestRegressor, VotingRegressor
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.random_projection import GaussianRandomProjection
@@ -51,6 +51,19 @@ class Noise:
         return np.full(len(X), self.level)
 
 
+class Native:
+    """A wrapper that hands a dict of parameters to a library."""
+
+    def __init__(self, params):
+        self.params = params
+
+    def fit(self, X, y):
+        self.level = np.random.default_rng(self.params["seed"]).random()
+
+    def predict(self, X):
+        return np.full(len(X), self.level)
+
+
 def random_scores(X, y, random_state):
     return np.random.default_rng(random_state).random(X.shape[1])
 
@@ -62,6 +75,7 @@ SEEDED = {
     "member": lambda: VotingRegressor([("tree", ExtraTreeRegressor(random_state=4))]),
     "bagging": lambda: BaggingRegressor(Ridge(), 2, random_state=4),
     "grid": lambda: GridSearchCV(ExtraTreeRegressor(), {"random_state": [4]}, cv=2),
+    "array": lambda: GridSearchCV(ExtraTreeRegressor(), {"random_state": np.arange(2)}, cv=2),
     "splitter": lambda: GridSearchCV(
         Ridge(), {"alpha": np.logspace(-1, 1.5, 12)}, cv=KFold(2, shuffle=True, random_state=4)
     ),
@@ -84,6 +98,7 @@ OTHERS = {
     "numpy global": lambda: Noise(lambda: np.random.random()),  # noqa: NPY002
     "python global": lambda: Noise(lambda: random.random()),
     "private generator": Noise,
+    "dict of parameters": lambda: Native({"seed": 4}),
 }
 
 
@@ -131,6 +146,14 @@ def test_a_frozen_estimator_keeps_its_seed():
     study = fw.Study(X, y > 0, cv=SAME_SPLIT, holdout=None, scoring="accuracy")
     expected = frozen.score(X[80:], y[80:] > 0)
     np.testing.assert_allclose(study.add("frozen", frozen).scores("frozen"), expected)
+
+
+def test_a_class_named_seed_keeps_its_weight():
+    X, y = table()
+    labels, model = np.where(y > 0, "seed", "leaf"), LogisticRegression(class_weight={"seed": 3})
+    study = fw.Study(X, labels, cv=SAME_SPLIT, holdout=None, n_jobs=1).add("model", model)
+    expected = cross_val_score(model, X, labels, cv=SAME_SPLIT, scoring="neg_log_loss")
+    np.testing.assert_allclose(study.scores("model"), expected)
 
 
 def test_a_model_is_rarely_called_different_from_itself_with_reordered_columns():

@@ -127,11 +127,13 @@ def check_offsets(model: Model, fit_params: Mapping[str, Any], n_rows: int) -> N
             )
 
 
-def _predict_parameters(model: Model) -> Collection[str]:
-    try:
-        return list(inspect.signature(last_step(model).predict).parameters)[1:]
-    except (TypeError, ValueError):  # Compiled code may have no signature.
-        return ()
+def _predict_parameters(model: Model) -> list[str]:
+    """What `predict` takes besides X, in the model or in any estimator that it wraps."""
+    names = []
+    for part in parts(model):
+        with suppress(AttributeError, TypeError, ValueError):  # Compiled code has no signature.
+            names += list(inspect.signature(part.predict).parameters)[1:]
+    return names
 
 
 def _give_notices(recipe: Recipe, rows: Rows) -> None:

@@ -18,7 +18,7 @@ from foldwise.fitting.plan import plan, plan_model
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.threads import is_thread_safe
-from foldwise.fitting.validation_sets import check_unseen, validation_sets
+from foldwise.fitting.validation_sets import check_unseen, check_untransformed, validation_sets
 from foldwise.fitting.work import Outcome, Work
 from foldwise.keys import fingerprint
 
@@ -53,6 +53,7 @@ class Fitter:
         table = self._tables.refresh(recipe.features)
         check_row_by_row(recipe.features, self._tables.X, table)
         check_unseen(recipe.fit_params, table, "the study")
+        check_untransformed(recipe.fit_params, recipe.model)
         check_fitting(recipe, self._rows)
 
     def keys(self, recipes: Sequence[Recipe]) -> list[str]:

@@ -60,18 +60,15 @@ class Recipe:
 
         Parameters that refer to columns, by name or by position, are changed to match.
         """
-        removal, model = Removal(columns, names), deep_copy(self.model)
-        removal.apply(model)
+        model, params = deep_copy(self.model), dict(self.fit_params or {})
+        params |= Removal(columns, names, is_complete=True).apply(model, params)
         kept = [at for at, name in enumerate(names) if name not in columns]
 
         def narrow(X: Table) -> Table:
             given = column_names(as_table(X))
             return take_columns(as_table(X), [given[at] for at in kept])
 
-        params = dict(self.fit_params or {})
         params |= {n: map_tables(n, value, narrow) for n, value in validation_sets(params).items()}
-        for part in parts(model):
-            params |= removal.edits(part, self.fit_params or {})
         features: Features = Without(self.features, columns)
         if isinstance(self.features, list):
             features = [name for name in self.features if name not in columns]

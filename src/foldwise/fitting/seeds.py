@@ -3,7 +3,7 @@
 import hashlib
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from foldwise.fitting.adapters import adapter_of
-from foldwise.fitting.adapters.base import Model
+from foldwise.fitting.adapters.base import Model, is_seed
 from foldwise.fitting.copying import deep_copy
 from foldwise.fitting.sample import Sample
 
@@ -35,35 +35,40 @@ def seeded_copy(template: Model, sample: Sample) -> Model:
     if sample.fold is None:
         return model
     vary = partial(_varied, fold=sample.fold)
-    for holder in _holders(model, set()):
+    for held_as, holder in _holders("", model, set()):
         if isinstance(holder, dict):
-            # In a dict, a key such as "seed" could be the name of a column or a class.
-            names = [name for name in holder if str(name).rpartition("__")[2] == "random_state"]
+            names = [name for name in holder if _is_seed_in_dict(str(name), held_as)]
             holder.update({name: vary(holder[name]) for name in names})
         else:
             adapter_of(holder).vary_seeds(holder, vary, sample.seed)
     return model
 
 
-def _holders(value: Any, seen: set[int]) -> Iterator[Any]:
-    """The estimators, splitters and dicts inside a value, private attributes included."""
+def _is_seed_in_dict(key: str, held_as: str) -> bool:
+    """Outside a dict of arguments, a key such as "seed" may name a column or a class."""
+    holds_arguments = any(word in held_as for word in ("param", "args", "config"))
+    return is_seed(key) if holds_arguments else key.rpartition("__")[2] == "random_state"
+
+
+def _holders(name: str, value: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:
+    """The estimators, splitters and dicts inside a value, each with the name that it is held by."""
     if isinstance(value, str | int | float | type | FrozenEstimator | None) or id(value) in seen:
         return
     seen.add(id(value))
-    nested: Any = ()
+    nested: Iterable[tuple[Any, Any]] = ()
     if isinstance(value, list | tuple):
-        nested = value
+        nested = ((name, each) for each in value)
     elif isinstance(value, partial):
-        nested = [value.keywords]
+        nested = [("kwargs", value.keywords)]
     elif isinstance(value, dict):
-        yield value
-        nested = value.values()
+        yield name, value
+        nested = value.items()
     elif hasattr(value, "__dict__") and any(hasattr(type(value), m) for m in ("fit", "split")):
-        yield value
-        nested = adapter_of(value).contents(value)
-    for each in nested:
+        yield name, value
+        nested = adapter_of(value).contents(value).items()
+    for key, each in nested:
         if each is not None:
-            yield from _holders(each, seen)
+            yield from _holders(str(key), each, seen)
 
 
 def _varied(seed: Any, fold: int) -> Any:
@@ -76,7 +81,7 @@ def _varied(seed: Any, fold: int) -> Any:
         return np.random.default_rng(fold_seed(int(seed.integers(_SEED_LIMIT)), fold))
     if isinstance(seed, random.Random):
         return random.Random(fold_seed(seed.randrange(_SEED_LIMIT), fold))
-    if isinstance(seed, list | tuple | range):
+    if isinstance(seed, list | tuple | range) or getattr(seed, "ndim", None) == 1:
         return [_varied(each, fold) for each in seed]
     return seed
 

@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 
 from foldwise.data.errors import FoldwiseError
-from foldwise.data.table import Table, as_table, to_pandas
+from foldwise.data.table import Table, as_table, column_names, take_columns, to_pandas
 from foldwise.fitting.adapters import ADAPTERS
+from foldwise.fitting.adapters.base import Model
+from foldwise.fitting.models import parts
+from foldwise.fitting.pipelines import steps_of
 
 _KEYWORDS = {keyword for adapter in ADAPTERS for keyword in adapter.validation_keywords}
 _REMEDY = (
@@ -50,6 +54,20 @@ def check_unseen(fit_params: Mapping[str, Any] | None, table: Table, whose: str)
                 raise FoldwiseError(f"fit_params[{name!r}] holds rows of {whose}, {_REMEDY}")
 
 
+def check_untransformed(fit_params: Mapping[str, Any] | None, model: Model) -> None:
+    """A validation set skips a pipeline's steps, so its rows are no longer those of any table."""
+    for name in validation_sets(fit_params):
+        pipelines = [part for part in parts(model) if isinstance(part, Pipeline)]
+        keyword = name.rpartition("__")[2]
+        if any(keyword in (each.transform_input or ()) for each in pipelines):
+            continue
+        if any(not step.is_sampler for each in pipelines for step in steps_of(each)[:-1]):
+            raise FoldwiseError(
+                f"fit_params[{name!r}] skips the pipeline's earlier steps and cannot be compared "
+                f"with X, {_REMEDY}"
+            )
+
+
 def _comparable(name: str, X: Any, table: Table) -> Table:
     error = FoldwiseError(f"fit_params[{name!r}] cannot be compared with X, {_REMEDY}")
     try:
@@ -58,6 +76,9 @@ def _comparable(name: str, X: Any, table: Table) -> Table:
         raise error from None
     if given.shape[1:] != table.shape[1:]:
         raise error
+    names = column_names(table)
+    if column_names(given) != names and set(column_names(given)) == set(names):
+        given = take_columns(given, names)
     if sparse.issparse(table) and not sparse.issparse(given):
         return sparse.csr_matrix(np.asarray(given, dtype=float))
     return given.toarray() if sparse.issparse(given) and not sparse.issparse(table) else given

@@ -2,7 +2,7 @@
 
 import random
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -106,9 +106,9 @@ class Adapter:
         names = [name for name in own if is_seed(name) or isinstance(own[name], GENERATORS)]
         own.update({name: vary(own[name]) for name in names})
 
-    def contents(self, model: Model) -> Iterable[Any]:
-        """The values that may hold further seeds, private attributes included."""
-        return vars(model).values()
+    def contents(self, model: Model) -> Mapping[str, Any]:
+        """The attributes that may hold further seeds, private ones included."""
+        return vars(model)
 
     def cap_threads(self, model: Model, most: int) -> None:
         """Limit a model that ignores threadpoolctl."""

@@ -28,8 +28,8 @@ class BoosterAdapter(Adapter):
     def set_seeds(self, model: Model, seeds: Mapping[str, Any]) -> None:
         model.set_params(**seeds)
 
-    def contents(self, model: Model) -> Iterable[Any]:
-        return self.settings(model).values()
+    def contents(self, model: Model) -> Mapping[str, Any]:
+        return self.settings(model)
 
     def is_thread_safe(self, model: Model) -> bool:
         return library_of(model) == self.library and not self.settings(model).get("callbacks")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from foldwise.cli.files.dataset import Dataset, Roles, read_dataset
-from foldwise.cli.files.formats import Dialect
+from foldwise.cli.files.dialect import Dialect
 from foldwise.cli.outputs import check_output
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.store.records import SourceRecord

@@ -23,8 +23,7 @@ from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model
 from foldwise.fitting.copying import deep_copy, prepared
 from foldwise.fitting.features import Features, apply_features
-from foldwise.fitting.models import may_offer, name_of, parts
-from foldwise.fitting.pipelines import last_step, steps_of
+from foldwise.fitting.models import last_step, may_offer, name_of, parts, steps_of
 from foldwise.fitting.plan import plan_model, training_key
 from foldwise.fitting.predict import predict
 from foldwise.fitting.recipe import Recipe
@@ -33,12 +32,12 @@ from foldwise.fitting.seeds import seeded_globals
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.train import train
 
-Members = Sequence[tuple[Recipe, float]]
+WeightedRecipes = Sequence[tuple[Recipe, float]]
 _HUGE_TABLE = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class MemberFit:
     """One fit, which serves one member or several sizes of an ensemble."""
 
     model: Model
@@ -65,7 +64,7 @@ class Fitted:
 class FinalModel(BaseEstimator):
     """A weighted blend of recipes, which applies their `features` and gives the user's labels."""
 
-    def __init__(self, members: Members, random_state: int = 0, shortcuts: bool = True):
+    def __init__(self, members: WeightedRecipes, random_state: int = 0, shortcuts: bool = True):
         self.members, self.random_state, self.shortcuts = members, random_state, shortcuts
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
@@ -77,9 +76,9 @@ class FinalModel(BaseEstimator):
             classes, target = None, np.asarray(y, dtype=float)
         given = y if isinstance(y, pd.Series) else np.asarray(y)
         rows = Rows(target, classes, weights=weights, given=given)
-        return self.fit_rows(Tables(as_table(X)), rows)
+        return self.train_on(Tables(as_table(X)), rows)
 
-    def fit_rows(self, tables: Tables, rows: Rows, threads: int | None = None) -> Self:
+    def train_on(self, tables: Tables, rows: Rows, threads: int | None = None) -> Self:
         X = tables.X
         series: dict[Hashable, list[tuple[Recipe, Model, float]]] = defaultdict(list)
         total = sum(weight for _, weight in self.members)
@@ -103,14 +102,14 @@ class FinalModel(BaseEstimator):
 
     def _fit_series(
         self, members: Sequence[tuple[Recipe, Model, float]], tables: Tables, rows: Rows
-    ) -> list[Fitted]:
+    ) -> list[MemberFit]:
         recipe = members[0][0]
 
-        def fit(model: Model, weights: dict[int, float], ladder: Ladder | None = None) -> Fitted:
+        def fit(model: Model, weights: dict[int, float], ladder: Ladder | None = None) -> MemberFit:
             table, everything = tables.get(recipe.features), np.arange(len(rows))
             with seeded_globals(self.random_state):
                 fitted = train(model, recipe.sample(table, rows, everything, self.random_state))
-            return Fitted(*fitted, recipe.features, weights, ladder)
+            return MemberFit(*fitted, recipe.features, weights, ladder)
 
         ladder = plan_model(recipe, members[0][1], rows, self.shortcuts).shortcut
         if len(members) > 1 and isinstance(ladder, Ladder):
@@ -194,7 +193,13 @@ class FinalClassifier(ClassifierMixin, FinalModel):
 
 
 def fit_final(
-    members: Members, X: Table, rows: Rows, *, seed: int, n_jobs: int = -1, shortcuts: bool = True
+    members: WeightedRecipes,
+    X: Table,
+    rows: Rows,
+    *,
+    seed: int,
+    n_jobs: int = -1,
+    shortcuts: bool = True,
 ) -> Model:
     """Train on all the rows given. Several members make a weighted blend."""
     if rows.classes is not None:  # scikit-learn's scorers rely on sorted `classes_`.
@@ -207,7 +212,7 @@ def fit_final(
     kind = FinalRegressor if rows.classes is None else FinalClassifier
     try:
         with one_job, limit_threads(threads):
-            final = kind(list(members), seed, shortcuts).fit_rows(tables, rows, threads)
+            final = kind(list(members), seed, shortcuts).train_on(tables, rows, threads)
     except (FoldwiseError, MemoryError):
         raise
     except Exception as error:
@@ -218,11 +223,12 @@ def fit_final(
     return final
 
 
-def _works_unwrapped(fit: Fitted, X: Table, rows: Rows) -> bool:
+def _works_unwrapped(fit: MemberFit, X: Table, rows: Rows) -> bool:
     """Whether the model itself gives the user's labels, and notices columns in another order."""
     if fit.coding and rows.classes is not None:
         known = getattr(fit.model, "classes_", np.empty(0))
         is_flat = adapter_of(last_step(fit.model)).predicts_flat_labels(len(rows.classes))
+        # By repr, because True, 1 and 1.0 are equal, but are not the same label.
         if repr(np.asarray(known).tolist()) != repr(rows.classes.tolist()) or not is_flat:
             return False
     if not hasattr(fit.model, "score"):

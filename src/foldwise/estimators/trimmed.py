@@ -30,8 +30,7 @@ from foldwise.data.table import Table, as_table, take_rows
 from foldwise.fitting.adapters.base import Model
 from foldwise.fitting.checks import check_offsets
 from foldwise.fitting.copying import copy_model, prepared
-from foldwise.fitting.models import Wrapper, may_offer, name_of, task_of_model
-from foldwise.fitting.pipelines import last_step
+from foldwise.fitting.models import Wrapper, last_step, may_offer, name_of, task_of_model
 from foldwise.fitting.predict import predict
 from foldwise.fitting.sample import Sample
 from foldwise.fitting.train import train

@@ -6,10 +6,10 @@ a library's shortcut (`adapters`) or makes plain fits (`train`, `predict`).
 
 from foldwise.fitting.adapters import BOOSTERS
 from foldwise.fitting.adapters.base import is_seed
+from foldwise.fitting.copying import with_parameters
 from foldwise.fitting.features import apply_features
 from foldwise.fitting.fitter import Fitter, check_holdout_unseen
 from foldwise.fitting.models import task_of_model
-from foldwise.fitting.parameters import with_parameters
 from foldwise.fitting.recipe import Recipe
 
 __all__ = [

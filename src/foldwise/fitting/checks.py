@@ -18,10 +18,18 @@ from foldwise.fitting.adapters.base import Model, library_of
 from foldwise.fitting.copying import deep_copy
 from foldwise.fitting.early_stopping import check_early_stopping
 from foldwise.fitting.inner_splits import unadaptable_parts
-from foldwise.fitting.models import may_offer, name_of, parts, settings_of, task_of_model
-from foldwise.fitting.pipelines import last_step, steps_of
+from foldwise.fitting.models import (
+    last_step,
+    may_offer,
+    members_in,
+    name_of,
+    parts,
+    settings_of,
+    steps_of,
+    task_of_model,
+)
 from foldwise.fitting.recipe import Recipe
-from foldwise.fitting.sample import WEIGHT, is_per_row
+from foldwise.fitting.sample import WEIGHT, is_per_row, keyword_of
 from foldwise.fitting.weights import route_weights
 
 _OFFSETS = {keyword for adapter in ADAPTERS for keyword in adapter.offset_keywords}
@@ -77,9 +85,7 @@ def _takes_pairwise_matrix(model: Model) -> bool:
             return True
     if library_of(first) not in ("sklearn", "foldwise"):
         return False  # The user's own wrapper may compute the matrix itself.
-    members = [own.get(name) for name in ("estimator", "regressor", "model")]
-    members += [member for _, member in own.get("estimators") or ()]
-    return any(_takes_pairwise_matrix(member) for member in members if hasattr(member, "fit"))
+    return any(map(_takes_pairwise_matrix, members_in(own)))
 
 
 def check_fitting(recipe: Recipe, rows: Rows) -> None:
@@ -87,7 +93,7 @@ def check_fitting(recipe: Recipe, rows: Rows) -> None:
     if recipe.fit_rows is not None:
         _check_fit_rows(recipe.fit_rows, len(rows))
     for name, value in params.items():
-        if name.rpartition("__")[2] == WEIGHT and value is not None:
+        if keyword_of(name) == WEIGHT and value is not None:
             _check_weights(name, value, len(rows))
     check_offsets(recipe.model, params, len(rows))
     if rows.weights is not None or params.get(WEIGHT) is not None:
@@ -115,7 +121,7 @@ def _check_weights(name: str, weights: Any, n_rows: int) -> None:
 def check_offsets(model: Model, fit_params: Mapping[str, Any], n_rows: int) -> None:
     """Refuse values that the model is trained relative to, and that predictions would lack."""
     for name, value in fit_params.items():
-        keyword = name.rpartition("__")[2]
+        keyword = keyword_of(name)
         is_known = keyword in _OFFSETS and hasattr(value, "__len__") and not isinstance(value, str)
         is_per_row_value = keyword != WEIGHT and is_per_row(name, value, n_rows)
         if is_known or (is_per_row_value and keyword in _predict_parameters(model)):
@@ -143,7 +149,7 @@ def _give_notices(recipe: Recipe, rows: Rows) -> None:
             f"{listing(names)} makes an inner split of its training rows that cannot keep "
             f"{what}. Its scores are still valid, but it may tune itself badly."
         )
-    keywords = {name.rpartition("__")[2] for name in recipe.fit_params or ()}
+    keywords = {keyword_of(name) for name in recipe.fit_params or ()}
     is_frozen = any(isinstance(part, FrozenEstimator) for part in parts(recipe.model))
     if is_frozen or keywords & _FITTED_MODELS:
         notice(

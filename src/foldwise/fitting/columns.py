@@ -15,8 +15,8 @@ from sklearn.pipeline import Pipeline
 from foldwise.data.errors import FoldwiseError
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.base import Model, classes
-from foldwise.fitting.models import parts, settings_of
-from foldwise.fitting.pipelines import Step, steps_of
+from foldwise.fitting.models import Step, parts, settings_of, steps_of
+from foldwise.fitting.sample import keyword_of
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Removal:
         }
         edited = {}
         for name, value in params.items():
-            edit = editors.get(name.rpartition("__")[2])
+            edit = editors.get(keyword_of(name))
             if edit and isinstance(parsed := _parsed(value), Iterable):
                 edited[name] = _spelled_like(value, edit(parsed))
         return edited

@@ -1,7 +1,8 @@
-"""Private copies of a model, so that the user's object is never changed."""
+"""Private copies of a model, as it is or with other parameters. The user's is never changed."""
 
 import copy
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 
-from foldwise.data.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.base import Model
-from foldwise.fitting.models import name_of, parts
+from foldwise.fitting.models import name_of, parts, settings_of
 
 
 def copy_model(model: Model) -> Model:
@@ -70,3 +71,41 @@ def prepared(model: Model, seed: int, *, one_thread: bool) -> Model:
         adapter_of(part).prepare(part, (seed + earlier[type(part)]) % 2**32, one_thread)
         earlier[type(part)] += 1
     return model
+
+
+def with_parameters(model: Model, params: Mapping[str, Any]) -> Model:
+    """A copy of an unfitted model, with those parameters set."""
+    model = deep_copy(model)
+    # A whole step is replaced before any parameter inside it is set.
+    for path in sorted(params, key=lambda path: path.count("__")):
+        value = params[path]
+        _set(model, path, value.item() if isinstance(value, np.generic) else value)
+    return model
+
+
+def _set(model: Model, path: str, value: Any) -> None:
+    *steps, name = path.split("__")
+    owner = model
+    for step in steps:
+        own = settings_of(owner)
+        owner = own[step] if step in own else _parameters(owner).get(step)
+    adapter = adapter_of(owner)
+    if not adapter.accepts(owner, name, value):
+        raise unknown("parameter", path, _all_names(model))
+    try:
+        adapter.set_parameter(owner, name, value)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise FoldwiseError(f"{name_of(owner)} does not let {name!r} be set: {error}") from error
+
+
+def _parameters(model: Model) -> dict[str, Any]:
+    return adapter_of(model).parameters(model)
+
+
+def _all_names(model: Model) -> list[str]:
+    found = _parameters(model)
+    names = set(found)
+    for name, value in found.items():
+        if hasattr(value, "fit") and not isinstance(value, type):
+            names.update(f"{name}__{inner}" for inner in _parameters(value))
+    return sorted(names, key=lambda name: (name.count("__"), name))

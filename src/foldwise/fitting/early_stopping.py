@@ -15,8 +15,7 @@ from foldwise.data.table import Table, take_rows
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.base import Model
 from foldwise.fitting.copying import deep_copy
-from foldwise.fitting.models import Wrapper, name_of, parts, transforms_target
-from foldwise.fitting.pipelines import steps_of
+from foldwise.fitting.models import Wrapper, name_of, parts, steps_of, transforms_target
 from foldwise.fitting.sample import WEIGHT, take_params
 
 _VALIDATION_SHARE = 0.15

@@ -12,12 +12,12 @@ from foldwise.data.table import Table
 from foldwise.data.threads import count_workers
 from foldwise.fitting.checks import check_fitting, check_model
 from foldwise.fitting.features import apply_features, check_row_by_row
+from foldwise.fitting.models import is_thread_safe
 from foldwise.fitting.parallel.execution import Execution
 from foldwise.fitting.parallel.feedback import Progress, warnings_once
 from foldwise.fitting.plan import plan, plan_model
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.tables import Tables
-from foldwise.fitting.threads import is_thread_safe
 from foldwise.fitting.validation_sets import check_unseen, check_untransformed, validation_sets
 from foldwise.fitting.work import Outcome, Work
 from foldwise.keys import fingerprint
@@ -108,7 +108,7 @@ class Fitter:
                 "n_jobs, or with a smaller model."
             ) from error
         finally:
-            self._tables.forget_forms()
+            self._tables.forget_conversions()
 
     def _work(self, recipes: Mapping[Any, Recipe], folds: Folds) -> Work:
         models = {key: recipe.for_folds(self._seed) for key, recipe in recipes.items()}

@@ -20,9 +20,9 @@ from foldwise.fitting.models import (
     is_voting,
     parts,
     settings_of,
+    steps_of,
     transforms_target,
 )
-from foldwise.fitting.pipelines import steps_of
 
 _PLAIN_SPLITTERS = (KFold, StratifiedKFold, RepeatedKFold, RepeatedStratifiedKFold)
 _DEFAULT_FOLDS = 5

@@ -1,19 +1,23 @@
-"""Looking into any object with `fit` and `predict`."""
+"""Looking into any object with `fit` and `predict`: its parts, its steps and its traits."""
 
-from collections.abc import Iterator
-from typing import Any, Literal, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Rows
 from foldwise.data.text import without_addresses
-from foldwise.fitting.adapters import adapter_of
-from foldwise.fitting.adapters.base import Model, classes
-from foldwise.fitting.pipelines import last_step, steps_of
+from foldwise.fitting.adapters import ADAPTERS, adapter_of
+from foldwise.fitting.adapters.base import Model, classes, library_of
+from foldwise.fitting.sample import keyword_of
 
 _LONGEST_STEP = 60
+_CALLBACKS = {keyword for adapter in ADAPTERS for keyword in adapter.callback_keywords}
 
 
 class Wrapper(MetaEstimatorMixin, BaseEstimator):
@@ -61,6 +65,59 @@ def parts(model: Model, _seen: set[int] | None = None) -> Iterator[Model]:
     for value in nested:
         if value is not None:
             yield from parts(value, seen)
+
+
+def members_in(settings: Mapping[str, Any]) -> list[Model]:
+    """The predictors among a meta-estimator's settings that are fitted on its own X."""
+    single = [settings.get(name) for name in ("estimator", "regressor", "model")]
+    named = [pair[1] for pair in settings.get("estimators") or ()]
+    return [each for each in named + single if hasattr(each, "fit")]
+
+
+class Step(NamedTuple):
+    estimator: Model
+    prefix: str = ""
+    """What its parameters' names start with, such as "ridge__"."""
+    pipelines: tuple[Pipeline, ...] = ()
+    """The pipelines that it is in, outermost first."""
+
+    @property
+    def is_sampler(self) -> bool:
+        """Whether it adds or removes training rows, as imbalanced-learn's samplers do."""
+        return hasattr(self.estimator, "fit_resample")
+
+
+def steps_of(model: Model, prefix: str = "", outer: tuple[Pipeline, ...] = ()) -> list[Step]:
+    """The steps in order, without those that pass rows through. A lone estimator is one step.
+
+    A last step that is itself a pipeline is replaced by its own steps.
+    """
+    if not isinstance(model, Pipeline):
+        return [Step(model, prefix, outer)]
+    *leading, (last_name, last) = _named_steps(model)
+    inside = (*outer, model)
+    working = [
+        Step(step, f"{prefix}{name}__", inside)
+        for name, step in leading
+        if step is not None and not (isinstance(step, str) and step == "passthrough")
+    ]
+    return working + steps_of(last, f"{prefix}{last_name}__", inside)
+
+
+def last_step(model: Model) -> Model:
+    """The estimator at the end of a pipeline, or the model itself."""
+    return steps_of(model)[-1].estimator
+
+
+def _named_steps(pipeline: Pipeline) -> list[tuple[str, Model]]:
+    steps = pipeline.steps
+    is_list = isinstance(steps, list | tuple) and len(steps) > 0
+    if not is_list or not all(isinstance(step, list | tuple) and len(step) == 2 for step in steps):
+        raise FoldwiseError(
+            "A Pipeline takes a list of (name, estimator) pairs. make_pipeline(step, ..., model) "
+            "names the steps for you."
+        )
+    return list(steps)
 
 
 def describe(model: Model) -> str:
@@ -123,3 +180,25 @@ def is_search(model: Model) -> bool:
 
 def transforms_target(model: Model) -> bool:
     return isinstance(model, classes("sklearn.compose", "TransformedTargetRegressor"))
+
+
+def is_thread_safe(model: Model, fit_params: Iterable[str] = ()) -> bool:
+    """Whether fits in two threads are sure not to disturb each other, as the user's code might."""
+    has_callbacks = any(keyword_of(name) in _CALLBACKS for name in fit_params)
+    return not has_callbacks and all(map(_is_safe, parts(model)))
+
+
+def is_native(model: Model) -> bool:
+    """Whether a fit releases Python's global lock nearly throughout, even on few rows."""
+    last = last_step(model)
+    return adapter_of(last).is_native(last)
+
+
+def _is_safe(part: Model) -> bool:
+    is_known = library_of(part) == "foldwise" or adapter_of(part).is_thread_safe(part)
+    return is_known and not any(map(_is_unknown_function, settings_of(part).values()))
+
+
+def _is_unknown_function(value: Any) -> bool:
+    is_numpys = isinstance(value, np.ufunc) or getattr(value, "__module__", None) == "numpy"
+    return callable(value) and not is_numpys

@@ -10,7 +10,7 @@ from foldwise.data.folds import Folds
 from foldwise.data.rows import Rows
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.shortcut import Model, Shortcut
-from foldwise.fitting.forms import Form
+from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.sample import WEIGHT
 from foldwise.fitting.shared_steps import SharedStep, split_pipeline
@@ -32,7 +32,7 @@ class PlannedModel:
     shortcut: Shortcut | None = None
     series: Hashable = None
     """Equal for candidates that one fit serves, if they train on the same rows."""
-    form: Form | None = None
+    conversion: Conversion | None = None
 
 
 class Task(NamedTuple):
@@ -49,8 +49,8 @@ def plan_model(recipe: Recipe, model: Model, rows: Rows, shortcuts: bool) -> Pla
         return PlannedModel(recipe, model, series=id(model))
     steps, last = split_pipeline(model, rows, is_weighted=rows.weights is not None or bool(params))
     shortcut, series = _find_shortcut(last)
-    form = shortcut.form(last) if shortcut and not steps else None
-    return PlannedModel(recipe, last, steps, shortcut, (steps, series or id(last)), form)
+    conversion = shortcut.conversion(last) if shortcut and not steps else None
+    return PlannedModel(recipe, last, steps, shortcut, (steps, series or id(last)), conversion)
 
 
 def _find_shortcut(model: Model) -> tuple[Shortcut, Hashable] | tuple[None, None]:
@@ -116,7 +116,7 @@ def _shared_work(candidate: PlannedModel) -> Hashable:
     if candidate.steps:
         return candidate.steps[0]
     if candidate.shortcut and candidate.shortcut.shares_fold:
-        return candidate.shortcut, candidate.form
+        return candidate.shortcut, candidate.conversion
     return candidate.series
 
 

@@ -18,8 +18,7 @@ from foldwise.data.table import Table
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.base import Model
 from foldwise.fitting.copying import deep_copy
-from foldwise.fitting.models import Wrapper, is_search
-from foldwise.fitting.pipelines import last_step
+from foldwise.fitting.models import Wrapper, is_search, last_step
 from foldwise.fitting.responses import READERS, Responses, to_predictions, with_labels
 from foldwise.fitting.sample import Coding
 

@@ -12,10 +12,9 @@ from foldwise.data.rows import Array, Rows
 from foldwise.data.table import Table, as_table, column_names, take_columns
 from foldwise.fitting.adapters.base import Model
 from foldwise.fitting.columns import Removal
-from foldwise.fitting.copying import copy_model, deep_copy, prepared
+from foldwise.fitting.copying import copy_model, deep_copy, prepared, with_parameters
 from foldwise.fitting.features import Features, Without
 from foldwise.fitting.models import describe, parts
-from foldwise.fitting.parameters import with_parameters
 from foldwise.fitting.sample import WEIGHT, Sample, take_params
 from foldwise.fitting.validation_sets import map_tables, validation_sets
 from foldwise.keys import freeze

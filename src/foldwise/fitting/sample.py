@@ -44,9 +44,14 @@ def take_params(params: Mapping[str, Any] | None, positions: Array, n_rows: int)
     }
 
 
+def keyword_of(path: str) -> str:
+    """A parameter's own name, without the steps that lead to it: "alpha" for "ridge__alpha"."""
+    return path.rpartition("__")[2]
+
+
 def is_per_row(name: str, value: Any, n_rows: int) -> bool:
     shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
-    keyword = name.rpartition("__")[2]
+    keyword = keyword_of(name)
     return tuple(shape[:1]) == (n_rows,) and not any(word in keyword for word in _NOT_PER_ROW)
 
 

@@ -15,7 +15,7 @@ from sklearn.frozen import FrozenEstimator
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.base import Model, is_seed
 from foldwise.fitting.copying import deep_copy
-from foldwise.fitting.sample import Sample
+from foldwise.fitting.sample import Sample, keyword_of
 
 _GLOBAL_RANDOM = threading.RLock()
 _SEED_LIMIT = 2**31  # Some libraries' seeds are signed 32-bit integers.
@@ -47,7 +47,7 @@ def seeded_copy(template: Model, sample: Sample) -> Model:
 def _is_seed_in_dict(key: str, held_as: str) -> bool:
     """Outside a dict of arguments, a key such as "seed" may name a column or a class."""
     holds_arguments = any(word in held_as for word in ("param", "args", "config"))
-    return is_seed(key) if holds_arguments else key.rpartition("__")[2] == "random_state"
+    return is_seed(key) if holds_arguments else keyword_of(key) == "random_state"
 
 
 def _holders(name: str, value: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:

@@ -11,7 +11,7 @@ from foldwise.data.rows import Rows
 from foldwise.fitting.adapters.base import Model, classes
 from foldwise.fitting.fold import FoldTables
 from foldwise.fitting.inner_splits import splitting_parts
-from foldwise.fitting.pipelines import Step, steps_of
+from foldwise.fitting.models import Step, steps_of
 from foldwise.fitting.seeds import global_random_state, set_global_random_state
 from foldwise.fitting.train import target_for
 from foldwise.keys import fingerprint

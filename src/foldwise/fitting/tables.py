@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 
 from foldwise.data.table import Table
+from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.features import Features, apply_features
-from foldwise.fitting.forms import Form
 from foldwise.keys import fingerprint
 
 _WIDE = 32
 
 
 class Tables:
-    """Keeps the latest `features` table and its forms, so that memory holds one at a time.
+    """Keeps the latest `features` table and its conversions, so that memory holds one at a time.
 
     `X` itself must not change.
     """
@@ -25,7 +25,7 @@ class Tables:
         self.X, self.cells = X, math.prod(X.shape)
         self._features: Features = None
         self._table = X
-        self._forms: dict[Form | None, Table] = {}
+        self._conversions: dict[Conversion | None, Table] = {}
         self._code: str | None = None
         self._digests: tuple[str, str] | None = None
         self._lock = threading.RLock()
@@ -35,7 +35,7 @@ class Tables:
         with self._lock:
             table = apply_features(features, self.X)
             if table is not self._table:
-                self._table, self._forms, self._digests = table, {}, None
+                self._table, self._conversions, self._digests = table, {}, None
             self._features, self._code = features, fingerprint(features)
             return self._table
 
@@ -56,17 +56,19 @@ class Tables:
                 self._digests = fingerprint(self._table), fingerprint(index)
             return f"{self._digests[0]} {self._code}", self._digests[1]
 
-    def in_form(self, features: Features, form: Form | None) -> tuple[Table, Table]:
+    def converted(self, features: Features, conversion: Conversion | None) -> tuple[Table, Table]:
         """The table that `features` gives, and the one to take folds from."""
         with self._lock:
             table = self.get(features)
-            if form not in self._forms:
-                self._forms[form] = _compact(table if form is None else form.apply(table))
-            return table, self._forms[form]
+            if conversion not in self._conversions:
+                self._conversions[conversion] = _compact(
+                    table if conversion is None else conversion.apply(table)
+                )
+            return table, self._conversions[conversion]
 
-    def forget_forms(self) -> None:
+    def forget_conversions(self) -> None:
         with self._lock:
-            self._forms = {}
+            self._conversions = {}
 
     def _remake(self, features: Features) -> Table:
         with warnings.catch_warnings(action="ignore"):  # They were shown when it was checked.

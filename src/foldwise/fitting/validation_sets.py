@@ -12,8 +12,8 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.data.table import Table, as_table, column_names, take_columns, to_pandas
 from foldwise.fitting.adapters import ADAPTERS
 from foldwise.fitting.adapters.base import Model
-from foldwise.fitting.models import parts
-from foldwise.fitting.pipelines import steps_of
+from foldwise.fitting.models import parts, steps_of
+from foldwise.fitting.sample import keyword_of
 
 _KEYWORDS = {keyword for adapter in ADAPTERS for keyword in adapter.validation_keywords}
 _REMEDY = (
@@ -26,13 +26,13 @@ def validation_sets(fit_params: Mapping[str, Any] | None) -> dict[str, Any]:
     return {
         name: value
         for name, value in (fit_params or {}).items()
-        if name.rpartition("__")[2] in _KEYWORDS and value is not None
+        if keyword_of(name) in _KEYWORDS and value is not None
     }
 
 
 def map_tables(name: str, value: Any, change: Callable[[Table], Table]) -> Any:
     """A validation parameter with each of its tables changed, in the shape that it was given."""
-    if name.rpartition("__")[2] != "eval_set":  # A table, or a tuple of tables.
+    if keyword_of(name) != "eval_set":  # A table, or a tuple of tables.
         return tuple(map(change, value)) if isinstance(value, tuple) else change(value)
 
     def change_pair(pair: Any) -> Any:
@@ -58,7 +58,7 @@ def check_untransformed(fit_params: Mapping[str, Any] | None, model: Model) -> N
     """A validation set skips a pipeline's steps, so its rows are no longer those of any table."""
     for name in validation_sets(fit_params):
         pipelines = [part for part in parts(model) if isinstance(part, Pipeline)]
-        keyword = name.rpartition("__")[2]
+        keyword = keyword_of(name)
         if any(keyword in (each.transform_input or ()) for each in pipelines):
             continue
         if any(not step.is_sampler for each in pipelines for step in steps_of(each)[:-1]):

@@ -22,12 +22,14 @@ from foldwise.fitting.models import (
     is_search,
     is_stack,
     is_voting,
+    last_step,
+    members_in,
     name_of,
     parts,
     settings_of,
+    steps_of,
     transforms_target,
 )
-from foldwise.fitting.pipelines import last_step, steps_of
 from foldwise.fitting.sample import WEIGHT
 
 _ANY_KEYWORD = "**"
@@ -102,9 +104,8 @@ def _members(model: Model) -> list[Model]:
     if not is_known or isinstance(model, FrozenEstimator):
         return []
     own = settings_of(model) | _default_member(model)
-    named = [pair[1] for pair in own.get("estimators") or ()]
-    single = [own.get(name) for name in ("estimator", "regressor", "model", "final_estimator")]
-    return [each for each in named + single if hasattr(each, "fit")]
+    final = own.get("final_estimator")
+    return members_in(own) + ([final] if hasattr(final, "fit") else [])
 
 
 def _default_member(model: Model) -> dict[str, Model]:

@@ -57,13 +57,13 @@ class Work:
 
     def _fold(self, task: Task, tables: Tables) -> FoldTables:
         first = self.candidates[task.series[0][0]]
-        original, table = tables.in_form(first.recipe.features, first.form)
+        original, table = tables.converted(first.recipe.features, first.conversion)
         train, test = self.folds[task.fold]
         sample = first.recipe.sample(table, self.rows, train, self.seed)
         if self.vary_seeds:
             sample = replace(sample, fold=task.fold)
-        if first.form and table is not original:
-            sample = replace(sample, X=first.form.arrange(sample.X, table))
+        if first.conversion and table is not original:
+            sample = replace(sample, X=first.conversion.arrange(sample.X, table))
         is_shared = sum(map(len, task.series)) > 1
         return FoldTables(sample, take_rows(table, test), self.needed, is_shared)
 

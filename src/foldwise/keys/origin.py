@@ -18,7 +18,7 @@ _IS_COMPILED = 1 << 8
 _MODELLING = frozenset(
     {"catboost", "foldwise", "imblearn", "lightgbm", "numpy", "scipy", "sklearn", "xgboost"}
 )
-"""Packages whose classes and functions compute from their arguments alone, bar the readers."""
+"""Packages whose classes and functions compute from their arguments alone, apart from readers."""
 _VALUES = frozenset(
     {"builtins", "collections", "datetime", "decimal", "fractions", "pandas", "re", "types"}
 )

@@ -6,7 +6,7 @@ import pytest
 
 from foldwise.cli.files import layout
 from foldwise.cli.files.dataset import Roles, read_dataset, read_new_rows
-from foldwise.cli.files.formats import Dialect
+from foldwise.cli.files.dialect import Dialect
 from foldwise.data.errors import FoldwiseError, FoldwiseWarning
 
 CLEAN = "day,price,town,y\n2024-01-13,1234.5,Köln,1\n2024-02-03,,Ulm,2\n2024-03-04,-0.25,Köln,4\n"

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldwise.cli.files.formats import Dialect, cell_text
+from foldwise.cli.files.dialect import Dialect, cell_text
 from foldwise.cli.files.numbers import meant_as_numbers, parse_numbers
 
 

@@ -22,9 +22,9 @@ from threadpoolctl import threadpool_info
 from foldwise.data import threads
 from foldwise.data.errors import FitError
 from foldwise.fitting import Recipe
+from foldwise.fitting.models import is_thread_safe
 from foldwise.fitting.parallel import execution
 from foldwise.fitting.parallel.pool import Pool, shared_pool
-from foldwise.fitting.threads import is_thread_safe
 from foldwise.fitting.work import Work
 
 

@@ -53,7 +53,7 @@ def predict(
       foldwise predict houses.study tuned new.csv --id id --out submission.csv
     """
     from foldwise.cli.files.dataset import read_new_rows
-    from foldwise.cli.files.formats import Dialect
+    from foldwise.cli.files.dialect import Dialect
     from foldwise.cli.files.writing import to_csv
     from foldwise.cli.loading import reopen
     from foldwise.cli.names import full_name

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cli.files.dates import day_comes_first, meant_as_dates, parse_dates
-from foldwise.cli.files.formats import MISSING, Dialect, cell_text
+from foldwise.cli.files.dialect import MISSING, Dialect, cell_text
 from foldwise.cli.files.names import tidy
 from foldwise.cli.files.numbers import (
     NOT_A_NUMBER,

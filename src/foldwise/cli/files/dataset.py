@@ -11,7 +11,7 @@ import pandas as pd
 from foldwise.cli.files.checks import check_labels, check_no_total, looks_like_id, notice_unseen
 from foldwise.cli.files.columns import NUMBER, VERBATIM, Kind, read_columns
 from foldwise.cli.files.delimited import read_delimited
-from foldwise.cli.files.formats import Dialect
+from foldwise.cli.files.dialect import Dialect
 from foldwise.cli.files.names import (
     check_not_below_header,
     find_column,

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.cli.files.formats import MISSING, Dialect
+from foldwise.cli.files.dialect import MISSING, Dialect
 from foldwise.cli.files.layout import Layout, NumberedRow, find_layout, name_columns
 from foldwise.cli.files.names import which_named
 from foldwise.cli.files.numbers import NOT_A_NUMBER, is_number, points_may_mark_thousands

@@ -1,6 +1,6 @@
 """Where the table lies among a file's rows. A row that does not fit stops the reading.
 
-pandas cannot do these checks: it pads a short row without a word, and knows no line numbers.
+pandas cannot do these checks: it silently pads a short row, and knows no line numbers.
 """
 
 from collections import Counter
@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from foldwise.cli.files.formats import Dialect
+from foldwise.cli.files.dialect import Dialect
 from foldwise.cli.files.names import UNNAMED, tidy
 from foldwise.cli.files.numbers import is_number
 from foldwise.data.errors import FoldwiseError, listing

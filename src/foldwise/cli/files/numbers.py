@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from foldwise.cli.files.formats import Dialect
+from foldwise.cli.files.dialect import Dialect
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Array
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.cli.files.formats import MISSING, Dialect, cell_text
+from foldwise.cli.files.dialect import MISSING, Dialect, cell_text
 from foldwise.cli.files.layout import find_layout, name_columns
 from foldwise.cli.files.names import tidy, which_named
 from foldwise.data.errors import FoldwiseError, listing, notice, require, unknown

@@ -12,6 +12,7 @@ from sklearn import config_context
 from foldwise.data.rows import Array
 from foldwise.data.table import Table
 from foldwise.fitting.adapters.shortcut import Model, Shortcut, public_attributes
+from foldwise.fitting.sample import keyword_of
 
 MAIN_SEEDS = ("random_state", "random_seed", "seed")
 GENERATORS = (np.random.RandomState, np.random.Generator, random.Random)
@@ -19,7 +20,7 @@ GENERATORS = (np.random.RandomState, np.random.Generator, random.Random)
 
 def is_seed(parameter_name: str) -> bool:
     """Whether a parameter, nested or not, only seeds random numbers."""
-    name = parameter_name.rpartition("__")[2]
+    name = keyword_of(parameter_name)
     return name in MAIN_SEEDS or name.endswith("_seed")
 
 

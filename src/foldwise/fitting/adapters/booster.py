@@ -8,6 +8,9 @@ import numpy as np
 from foldwise.data.rows import Array
 from foldwise.fitting.adapters.base import MAIN_SEEDS, Adapter, Model, is_seed, library_of
 from foldwise.fitting.responses import Responses
+from foldwise.fitting.sample import keyword_of
+
+THREAD_ALIASES = ("num_threads", "num_thread", "nthread", "nthreads")
 
 
 class BoosterAdapter(Adapter):
@@ -38,7 +41,7 @@ class BoosterAdapter(Adapter):
         return library_of(model) == self.library
 
     def needs_validation_rows(self, model: Model, fit_params: Mapping[str, Any]) -> bool:
-        passed = {name.rpartition("__")[2]: value for name, value in fit_params.items()}
+        passed = {keyword_of(name): value for name, value in fit_params.items()}
         given = self.settings(model) | passed
         if any(given.get(name) is not None for name in self.validation_keywords):
             return False
@@ -54,7 +57,9 @@ class BoosterAdapter(Adapter):
         """Remove parameters, and sort the others so that their order cannot reach a key."""
         settings = self.settings(model)
         kept = {name: settings[name] for name in sorted(settings.keys() - set(names))}
-        requests = {name: value for name, value in vars(model).items() if "metadata" in name}
+        requests = {
+            name: value for name, value in vars(model).items() if name == "_metadata_request"
+        }
         model.__dict__ = vars(type(model)(**kept)) | requests
 
     def cap_parameter(self, model: Model, name: str, most: int) -> None:

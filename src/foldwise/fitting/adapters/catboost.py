@@ -13,7 +13,7 @@ from foldwise.data.table import Table
 from foldwise.fitting.adapters.base import as_call, classes, library_of
 from foldwise.fitting.adapters.booster import BoosterAdapter, booster_responses
 from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model
-from foldwise.fitting.forms import Form
+from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.responses import Responses
 
 _COLUMN_KINDS = ("cat_features", "text_features", "embedding_features")
@@ -70,8 +70,8 @@ class CatBoostSizes(Ladder):
             return shared, "automatic rate", self.size(model)  # That rate depends on the size.
         return shared, self.size(model) < _OTHER_DEFAULTS_BELOW
 
-    def form(self, model: Model) -> Form | None:
-        return None if "cat_features" in model.get_params() else Form(np.float32)
+    def conversion(self, model: Model) -> Conversion | None:
+        return None if "cat_features" in model.get_params() else Conversion(np.float32)
 
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
         from catboost import Pool

@@ -12,13 +12,17 @@ from scipy.special import expit, softmax
 from foldwise.data.rows import Array
 from foldwise.data.table import Table
 from foldwise.fitting.adapters.base import classes, library_of
-from foldwise.fitting.adapters.booster import BoosterAdapter, NativeFit, booster_responses
+from foldwise.fitting.adapters.booster import (
+    THREAD_ALIASES,
+    BoosterAdapter,
+    NativeFit,
+    booster_responses,
+)
 from foldwise.fitting.adapters.shortcut import Fold, InexactError, Ladder, Model
-from foldwise.fitting.forms import Form
+from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.responses import Responses
 from foldwise.fitting.sample import Coding, targets
 
-_THREADS = ("num_threads", "num_thread", "nthread", "nthreads")
 _WRAPPER_ONLY = ("n_estimators", "importance_type", "class_weight")
 _AFTER_BINNING = frozenset(
     """learning_rate num_leaves max_depth min_split_gain min_gain_to_split min_child_weight
@@ -64,16 +68,16 @@ class LightGBMSizes(Ladder):
             and model.objective in (None, *_LINKS)
         )
 
-    def form(self, model: Model) -> Form | None:
+    def conversion(self, model: Model) -> Conversion | None:
         settings = self.settings(model)
         counts_columns = any(
             not np.array_equal(settings.get(n, off), off) for n, off in _BY_COLUMN.items()
         )
         if counts_columns or not isinstance(model.subsample_for_bin, int):
-            return Form(np.float64)
+            return Conversion(np.float64)
         # LightGBM bundles columns that are rarely nonzero together, and other columns give other
         # bundles. That loses nothing only if it sees every row and allows no conflict.
-        return Form(np.float64, min(model.subsample_for_bin, _ALLOWS_CONFLICTS_FROM))
+        return Conversion(np.float64, min(model.subsample_for_bin, _ALLOWS_CONFLICTS_FROM))
 
     def fit(self, model: Model, fold: Fold) -> tuple[Model, Coding | None]:
         import lightgbm
@@ -133,7 +137,7 @@ class LightGBMAdapter(BoosterAdapter):
         return super().accepts(model, name, value) or _is_native_parameter(name)
 
     def prepare(self, model: Model, seed: int, one_thread: bool) -> None:
-        aliases = ("verbosity", *(_THREADS if one_thread else ()))
+        aliases = ("verbosity", *(THREAD_ALIASES if one_thread else ()))
         if library_of(model) == self.library:
             self.unset(model, (*aliases, "verbose"))
         else:  # A subclass's constructor may do anything, so it is not run again.

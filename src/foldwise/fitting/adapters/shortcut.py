@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.data.predictions import Predictions
 from foldwise.data.table import Table
-from foldwise.fitting.forms import Form
+from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.responses import Responses, to_predictions
 from foldwise.fitting.sample import Coding, Sample
 from foldwise.keys import fingerprint
@@ -55,7 +55,7 @@ class Shortcut:
         """
         raise NotImplementedError
 
-    def form(self, model: Model) -> Form | None:
+    def conversion(self, model: Model) -> Conversion | None:
         """The array that the whole table may be converted to beforehand."""
         return None
 

@@ -12,13 +12,17 @@ from scipy import sparse
 from foldwise.data.rows import Array
 from foldwise.data.table import Table
 from foldwise.fitting.adapters.base import as_call, classes, library_of
-from foldwise.fitting.adapters.booster import BoosterAdapter, NativeFit, booster_responses
+from foldwise.fitting.adapters.booster import (
+    THREAD_ALIASES,
+    BoosterAdapter,
+    NativeFit,
+    booster_responses,
+)
 from foldwise.fitting.adapters.shortcut import Fold, InexactError, Ladder, Model, public_attributes
-from foldwise.fitting.forms import Form
+from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.responses import Responses
 from foldwise.fitting.sample import Coding, targets
 
-_THREADS = ("num_threads", "num_thread", "nthread", "nthreads")
 _UNRELATED_TO_COLUMNS = frozenset(
     """n_estimators objective booster tree_method device n_jobs random_state seed missing max_bin
     learning_rate eta max_depth max_leaves grow_policy gamma min_split_loss min_child_weight
@@ -55,12 +59,12 @@ class XGBoostSizes(Ladder):
     def size(self, model: Model) -> Any:
         return model.get_num_boosting_rounds()
 
-    def form(self, model: Model) -> Form | None:
+    def conversion(self, model: Model) -> Conversion | None:
         given = _given(model)
         if any(name in given for name in _NAME_COLUMNS) or model.missing == model.missing:
             return None  # A missing-value marker other than NaN may not survive rounding.
         samples_columns = any(given.get(name, 1) != 1 for name in _SAMPLE_COLUMNS)
-        return Form(np.float32, drops_columns_below=0 if samples_columns else np.inf)
+        return Conversion(np.float32, drops_columns_below=0 if samples_columns else np.inf)
 
     def fit(self, model: Model, fold: Fold) -> tuple[Model, Coding | None]:
         import xgboost
@@ -128,7 +132,7 @@ class XGBoostAdapter(BoosterAdapter):
         if one_thread:
             model.n_jobs, model.verbosity = 1, None
             extra = model.__dict__.pop("kwargs", {})
-            if kept := {name: extra[name] for name in sorted(extra) if name not in _THREADS}:
+            if kept := {name: extra[name] for name in sorted(extra) if name not in THREAD_ALIASES}:
                 model.kwargs = kept
 
     def set_seeds(self, model: Model, seeds: Mapping[str, Any]) -> None:

@@ -16,18 +16,22 @@ from typing import Any
 
 from foldwise.data.errors import FitError
 from foldwise.data.threads import limit_threads
-from foldwise.fitting.models import parts
-from foldwise.fitting.parallel.cluster import active_client, publishing
+from foldwise.fitting.models import is_native, parts
 from foldwise.fitting.parallel.dispatch import dispatch
 from foldwise.fitting.parallel.pace import Pace
 from foldwise.fitting.parallel.pool import Pool, shared_pool
 from foldwise.fitting.parallel.probes import agree, choose_probes, has_failure
-from foldwise.fitting.parallel.remote import Report, UnsendableError, do_remotely
+from foldwise.fitting.parallel.remote import (
+    Reply,
+    UnsendableError,
+    active_dask_client,
+    do_remotely,
+    publishing,
+)
 from foldwise.fitting.parallel.thread_executor import ThreadExecutor
 from foldwise.fitting.parallel.todo import Todo, keys_of
 from foldwise.fitting.plan import Task
 from foldwise.fitting.tables import Tables
-from foldwise.fitting.threads import is_native
 from foldwise.fitting.work import Outcome, Work
 
 Outcomes = Generator[Outcome, None, None]
@@ -65,7 +69,7 @@ class Execution:
             yield from (outcome for outcome in outcomes if outcome[1])
 
     def _run(self) -> Outcomes:
-        if client := active_client():
+        if client := active_dask_client():
             yield from self._on_cluster(client)
         elif self._workers > 1:
             yield from self._on_this_machine(shared_pool(self._workers))
@@ -135,28 +139,28 @@ class Execution:
     def _in_processes(self, pool: Pool) -> Outcomes:
         with ExitStack() as stack:
             try:
-                parcels = stack.enter_context(pool.sending(self._work, self._tables))
+                payloads = stack.enter_context(pool.sending(self._work, self._tables))
             except (UnsendableError, OSError):
                 return  # The work cannot be pickled or written, so it is done in this process.
             try:
-                yield from self._check_and_receive(pool, partial(do_remotely, *parcels))
+                yield from self._check_and_receive(pool, partial(do_remotely, *payloads))
             except BaseException as error:
                 pool.kill()
                 if isinstance(error, BrokenExecutor):
                     raise FitError(_DEAD_WORKER) from error
                 raise
 
-    def _check_and_receive(self, pool: Pool, do: Callable[[Task], Report]) -> Outcomes:
+    def _check_and_receive(self, pool: Pool, do: Callable[[Task], Reply]) -> Outcomes:
         """The workers start on everything at once, but no result counts before the checks."""
         probes = choose_probes(self._work, chain(self._known, self._todo.pending()))
         futures = {probe: pool.executor.submit(do, probe) for probe in probes}
         probed = {(probe.fold, key) for probe in probes for key in keys_of(probe)}
-        with dispatch(do, self._todo.pending(skip=probed), pool.executor, pool.workers) as reports:
+        with dispatch(do, self._todo.pending(skip=probed), pool.executor, pool.workers) as replies:
             for probe, keys in probes.items():
                 yield self._check(probe, futures[probe], keys)
-            yield from map(self._receive, reports)
+            yield from map(self._receive, replies)
 
-    def _check(self, probe: Task, future: Future[Report], keys: set[Any]) -> Outcome:
+    def _check(self, probe: Task, future: Future[Reply], keys: set[Any]) -> Outcome:
         """Postpone `keys` if the workers' predictions for the probe differ from ours."""
 
         def fit_here() -> Outcome:
@@ -180,10 +184,10 @@ class Execution:
         executor = client.get_executor(pure=False)
         threads = max(self._workers, sum(client.nthreads().values()))
         try:
-            with publishing(client, self._work, self._tables) as parcels:
-                send = partial(do_remotely, *parcels)
-                with dispatch(send, self._todo.pending(), executor, threads) as reports:
-                    yield from map(self._receive, map(_unless_error, reports))
+            with publishing(client, self._work, self._tables) as payloads:
+                send = partial(do_remotely, *payloads)
+                with dispatch(send, self._todo.pending(), executor, threads) as replies:
+                    yield from map(self._receive, map(_unless_error, replies))
         except UnsendableError as error:
             raise FitError(
                 f"The model cannot be sent to the cluster ({error}). Install its packages on the "
@@ -194,11 +198,11 @@ class Execution:
         finally:
             executor.shutdown(wait=False)
 
-    def _receive(self, report: Report | BaseException) -> Outcome:
-        if isinstance(report, UnsendableError):
+    def _receive(self, reply: Reply | BaseException) -> Outcome:
+        if isinstance(reply, UnsendableError):
             self._todo.postpone_all()
             return 0, {}
-        outcome, warned = _unless_error(report)
+        outcome, warned = _unless_error(reply)
         try:
             for warning in warned:
                 warnings.warn_explicit(*warning)

@@ -12,20 +12,29 @@ import uuid
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
+import numpy as np
+import pandas as pd
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend import resource_tracker
 
 from foldwise.fitting.adapters import BOOSTERS
-from foldwise.fitting.parallel.remote import Parcel, digest_of, pack, users_modules
-from foldwise.fitting.parallel.script_state import ONE_THREAD, ScriptState
+from foldwise.fitting.parallel.remote import Payload, digest_of, pack, users_modules
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.work import Work
 
 _IDLE_SECONDS = 300
+_ONE_THREAD = dict.fromkeys(
+    (
+        *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+        *("NUMBA_NUM_THREADS", "NUMEXPR_NUM_THREADS", "POLARS_MAX_THREADS"),
+    ),
+    "1",
+)
 
 
 class Pool:
@@ -58,7 +67,7 @@ class Pool:
                 timeout=_IDLE_SECONDS,
                 initializer=_start_worker,
                 initargs=(os.getpid(), _libraries_in_use()),
-                env=ONE_THREAD,
+                env=_ONE_THREAD,
             )
             self._started, self.executor = executor.submit(int), executor
             self._last_used, self.seconds_forgone = time.monotonic(), 0.0
@@ -78,11 +87,11 @@ class Pool:
             executor.shutdown(kill_workers=True)
 
     @contextmanager
-    def sending(self, work: Work, tables: Tables) -> Iterator[tuple[Parcel, Parcel]]:
+    def sending(self, work: Work, tables: Tables) -> Iterator[tuple[Payload, Payload]]:
         """Put the work and the table where each worker can read them once."""
         with _shared_file() as work_path, _shared_file() as table_path:
             with work_path.open("r+b") as file:
-                pickle.dump(ScriptState.capture(), file)
+                pickle.dump(_ScriptState.capture(), file)
                 pack(warnings.filters, file)
                 pack(work, file)
             with table_path.open("r+b") as file:
@@ -90,8 +99,8 @@ class Pool:
                 digest = digest_of(file)
             try:
                 yield (
-                    Parcel("work", uuid.uuid4().hex, partial(_open_work, work_path)),
-                    Parcel("tables", digest, lambda: table_path.open("rb")),
+                    Payload("work", uuid.uuid4().hex, partial(_open_work, work_path)),
+                    Payload("tables", digest, lambda: table_path.open("rb")),
                 )
             finally:
                 self._last_used = time.monotonic()
@@ -120,6 +129,51 @@ def _shared_file() -> Iterator[Path]:
             path = Path(stack.enter_context(folder), "job")
             path.touch()
         yield path
+
+
+@dataclass(frozen=True)
+class _ScriptState:
+    """The settings of the user's process that a worker takes on for each job.
+
+    scikit-learn's configuration is not here, because `Work` applies it in threads too.
+    """
+
+    argv: list[str]
+    path: list[str]
+    folder: Path
+    environment: dict[str, str]
+    numpy_errors: dict[str, Any]
+    pandas_options: dict[str, Any]
+
+    @classmethod
+    def capture(cls) -> Self:
+        environment = os.environ | _ONE_THREAD
+        return cls(
+            sys.argv, sys.path, Path.cwd(), environment, dict(np.geterr()), _pandas_options()
+        )
+
+    def apply(self) -> None:
+        sys.argv[:], sys.path[:] = self.argv, self.path
+        os.chdir(self.folder)
+        for name in os.environ.keys() - self.environment.keys():
+            del os.environ[name]
+        os.environ.update(self.environment)
+        np.seterr(**self.numpy_errors)
+        with warnings.catch_warnings(action="ignore"):  # Some options are deprecated.
+            for name, value in self.pandas_options.items():
+                pd.set_option(name, value)
+        # The user may have edited these since the last job.
+        for module in users_modules():
+            del sys.modules[module.__name__]
+        importlib.invalidate_caches()
+
+
+def _pandas_options() -> dict[str, Any]:
+    """The options that can change a computation."""
+    groups = ("compute", "future", "mode")
+    names = [f"{group}.{name}" for group in groups for name in dir(getattr(pd.options, group))]
+    with warnings.catch_warnings(action="ignore"):
+        return {name: pd.get_option(name) for name in names}
 
 
 def _open_work(path: Path) -> IO[bytes]:

@@ -1,23 +1,28 @@
-"""Send work to another process, and do it there."""
+"""Send work to another process, on this machine or in a Dask cluster, and do it there."""
 
 import hashlib
 import pickle
 import sys
 import threading
+import uuid
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from io import BytesIO
 from types import ModuleType
 from typing import IO, Any, NamedTuple
 
 import cloudpickle
+from joblib.parallel import get_active_backend
 
 from foldwise.data.predictions import Failure
 from foldwise.data.threads import limit_threads
 from foldwise.fitting.parallel.todo import keys_of
 from foldwise.fitting.plan import Task
-from foldwise.fitting.work import Outcome
+from foldwise.fitting.tables import Tables
+from foldwise.fitting.work import Outcome, Work
 from foldwise.keys import release
 
 _LRU_CACHE = type(lru_cache(len))
@@ -31,7 +36,7 @@ class UnsendableError(Exception):
     """The work cannot be pickled here, or unpickled there."""
 
 
-class Report(NamedTuple):
+class Reply(NamedTuple):
     """What a worker returns for a task."""
 
     outcome: Outcome
@@ -40,7 +45,7 @@ class Report(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Payload:
     """Where a worker can fetch something large, which it then keeps."""
 
     kind: str
@@ -112,7 +117,7 @@ def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Callable[.
     return lru_cache(**options)(function)
 
 
-def do_remotely(work: Parcel, tables: Parcel, task: Task) -> Report:
+def do_remotely(work: Payload, tables: Payload, task: Task) -> Reply:
     """Do a task in a worker."""
     opened_work, opened_tables = work.open(), tables.open()
     if not isinstance(warnings.showwarning, _WarningRecorder):
@@ -120,12 +125,12 @@ def do_remotely(work: Parcel, tables: Parcel, task: Task) -> Report:
     _recorded.warnings = {}
     try:
         with limit_threads():
-            return Report(opened_work.do(task, opened_tables), list(_recorded.warnings.values()))
+            return Reply(opened_work.do(task, opened_tables), list(_recorded.warnings.values()))
     except MemoryError:
         raise
     except Exception as error:  # As from a `features` function. The caller will try it itself.
         failure = Failure(task.fold, str(error), "")
-        return Report((task.fold, dict.fromkeys(keys_of(task), failure)))
+        return Reply((task.fold, dict.fromkeys(keys_of(task), failure)))
     finally:
         del _recorded.warnings
 
@@ -144,3 +149,41 @@ class _WarningRecorder:
         known = next(kind for kind in category.__mro__ if release(kind.__module__))
         place = known, filename, lineno
         _recorded.warnings.setdefault(place, (str(message), *place))
+
+
+def active_dask_client() -> Any:
+    """The client of joblib's Dask backend, if that is the active one."""
+    client = getattr(get_active_backend()[0], "client", None)
+    distributed = sys.modules.get("distributed")
+    return client if distributed and isinstance(client, distributed.Client) else None
+
+
+@contextmanager
+def publishing(client: Any, work: Work, tables: Tables) -> Iterator[tuple[Payload, Payload]]:
+    """Leave the work and the table with the scheduler, from which each worker takes them once.
+
+    Scattered data would be lost with the workers that hold it, and Dask would favour those.
+    """
+    with ExitStack() as stack:
+
+        def publish(kind: str, value: object) -> Payload:
+            name, file = f"foldwise-{kind}-{uuid.uuid4().hex}", BytesIO()
+            pack(value, file)
+            client.publish_dataset(file.getvalue(), name=name)
+            stack.callback(_unpublish, client, name)
+            return Payload(
+                kind, digest_of(file) if kind == "tables" else name, partial(_fetch, name)
+            )
+
+        yield publish("work", work), publish("tables", tables)
+
+
+def _unpublish(client: Any, name: str) -> None:
+    with suppress(OSError, RuntimeError, AttributeError):  # The cluster may be gone.
+        client.unpublish_dataset(name)
+
+
+def _fetch(name: str) -> BytesIO:
+    from distributed import get_client
+
+    return BytesIO(get_client().get_dataset(name))

@@ -10,7 +10,7 @@ from foldwise.data.table import Table
 from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model
 from foldwise.fitting.adapters.sklearn.ensembles import ensembles
 from foldwise.fitting.adapters.sklearn.single import decision_trees
-from foldwise.fitting.forms import Form
+from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.responses import Responses
 
 
@@ -20,8 +20,8 @@ class BaggingSizes(Ladder):
             return False
         return model.estimator is None or type(model.estimator) in decision_trees()
 
-    def form(self, model: Model) -> Form | None:
-        return Form(np.float32)
+    def conversion(self, model: Model) -> Conversion | None:
+        return Conversion(np.float32)
 
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
         values = check_array(X, dtype=np.float32, accept_sparse="csr", ensure_all_finite=False)

@@ -10,7 +10,7 @@ from foldwise.data.predictions import METHODS
 from foldwise.data.table import Table
 from foldwise.fitting.adapters.base import classes
 from foldwise.fitting.adapters.shortcut import Ladder, Model
-from foldwise.fitting.forms import Form
+from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.responses import Responses
 
 
@@ -24,8 +24,8 @@ class ForestSizes(Ladder):
     def applies(self, model: Model) -> bool:
         return type(model) in ensembles("RandomForest", "ExtraTrees")
 
-    def form(self, model: Model) -> Form | None:
-        return Form(np.float32)
+    def conversion(self, model: Model) -> Conversion | None:
+        return Conversion(np.float32)
 
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
         values = check_array(X, dtype=np.float32, accept_sparse="csr", ensure_all_finite=False)
@@ -51,11 +51,15 @@ class StagedSizes(Ladder):
     def size_name(self, model: Model) -> str:
         return "max_iter" if _uses_histograms(model) else "n_estimators"
 
-    def form(self, model: Model) -> Form | None:
+    def conversion(self, model: Model) -> Conversion | None:
         if not _uses_histograms(model):
-            return Form(np.float32)
+            return Conversion(np.float32)
         by_column = (model.monotonic_cst, model.interaction_cst, model.categorical_features)
-        return Form(np.float64) if all(isinstance(each, str | None) for each in by_column) else None
+        return (
+            Conversion(np.float64)
+            if all(isinstance(each, str | None) for each in by_column)
+            else None
+        )
 
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
         methods = {field: name for field, name in METHODS.items() if hasattr(fitted, name)}

@@ -11,7 +11,7 @@ from foldwise.data.rows import Array
 from foldwise.data.table import take_rows
 from foldwise.fitting.adapters.base import classes
 from foldwise.fitting.adapters.shortcut import Fold, InexactError, Model, Shortcut
-from foldwise.fitting.forms import LINEAR, Form
+from foldwise.fitting.conversion import LINEAR, Conversion
 from foldwise.fitting.responses import to_predictions
 
 # Rounding errors grow with the condition number: here to about 1e-7 at the worst.
@@ -26,7 +26,7 @@ class RidgeAlphas(Shortcut):
         is_valid = isinstance(model.alpha, int | float) and 0 < model.alpha < np.inf
         return self.key_without(model, "alpha") if is_direct and is_valid else None
 
-    def form(self, model: Model) -> Form | None:
+    def conversion(self, model: Model) -> Conversion | None:
         return LINEAR
 
     def predict(self, models: Sequence[Model], fold: Fold) -> list[Predictions]:

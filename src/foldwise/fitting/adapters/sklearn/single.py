@@ -7,7 +7,7 @@ import numpy as np
 from foldwise.data.predictions import Predictions
 from foldwise.fitting.adapters.base import classes
 from foldwise.fitting.adapters.shortcut import Fold, Model, Shortcut
-from foldwise.fitting.forms import LINEAR, Form
+from foldwise.fitting.conversion import LINEAR, Conversion
 from foldwise.fitting.responses import to_predictions
 
 _LINEAR_MODELS = ("LinearRegression", "Lasso", "ElasticNet", "LogisticRegression")
@@ -21,10 +21,10 @@ def decision_trees() -> tuple[type, ...]:
     return classes("sklearn.tree", "DecisionTreeRegressor", "DecisionTreeClassifier")
 
 
-def _forms() -> dict[type, Form | None]:
+def _conversions() -> dict[type, Conversion | None]:
     return {
-        **dict.fromkeys(kernel_machines(), Form(np.float64)),
-        **dict.fromkeys(decision_trees(), Form(np.float32)),
+        **dict.fromkeys(kernel_machines(), Conversion(np.float64)),
+        **dict.fromkeys(decision_trees(), Conversion(np.float32)),
         **dict.fromkeys(classes("sklearn.linear_model", *_LINEAR_MODELS), LINEAR),
         **dict.fromkeys(classes("sklearn.neighbors", "KNeighborsClassifier")),
     }
@@ -33,12 +33,12 @@ def _forms() -> dict[type, Form | None]:
 class SingleFit(Shortcut):
     def series(self, model: Model) -> Hashable | None:
         # The user's own kernel or distance function must see the table as it was given.
-        if type(model) not in _forms() or any(map(callable, self.settings(model).values())):
+        if type(model) not in _conversions() or any(map(callable, self.settings(model).values())):
             return None
         return id(model)
 
-    def form(self, model: Model) -> Form | None:
-        return _forms()[type(model)]
+    def conversion(self, model: Model) -> Conversion | None:
+        return _conversions()[type(model)]
 
     def predict(self, models: Sequence[Model], fold: Fold) -> list[Predictions]:
         return [_predict(model, fold) for model in models]
@@ -46,7 +46,7 @@ class SingleFit(Shortcut):
 
 def _predict(model: Model, fold: Fold) -> Predictions:
     X, rows = fold.X_test, fold.train.rows
-    if rows.classes is None or _forms()[type(model)] is LINEAR:
+    if rows.classes is None or _conversions()[type(model)] is LINEAR:
         return fold.fit_and_predict(model)
     if not isinstance(model, kernel_machines()):  # Trees and neighbours pick the likeliest class.
         fitted, coding = fold.fit(model)

@@ -17,8 +17,8 @@ _LARGEST_EXACT = 2**53
 
 
 @dataclass(frozen=True)
-class Form:
-    """The array into which a model would turn a table of plain numbers anyway."""
+class Conversion:
+    """How a model would turn a table of plain numbers into an array anyway."""
 
     dtype: type[np.floating]
     drops_columns_below: float = 0
@@ -54,7 +54,7 @@ class Form:
         return np.asfortranarray(rows) if is_by_column else rows
 
 
-LINEAR = Form(np.float64, keeps_layout=True)
+LINEAR = Conversion(np.float64, keeps_layout=True)
 
 
 def _is_plain_numbers(frame: pd.DataFrame) -> bool:

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from foldwise.fitting.forms import Form
+from foldwise.fitting.conversion import Conversion
 
 
 def test_constant_and_repeated_columns_go_and_the_first_copy_stays():
     X = pd.DataFrame({"one": 1, "b": [1, 2], "gap": [1, np.nan], "c": [2, 1], "again": [1.0, 2.0]})
     expected = X[["b", "gap", "c"]].to_numpy("float32")
-    np.testing.assert_array_equal(Form(np.float32, np.inf).apply(X), expected, strict=True)
+    np.testing.assert_array_equal(Conversion(np.float32, np.inf).apply(X), expected, strict=True)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_constant_and_repeated_columns_go_and_the_first_copy_stays():
     ],
 )
 def test_a_table_that_an_array_might_misrepresent_is_kept(X):
-    assert Form(np.float64).apply(X) is X
+    assert Conversion(np.float64).apply(X) is X
 
 
 @pytest.mark.parametrize("params", [{}, {"colsample_bytree": 0.5}, {"extra_trees": True}])

@@ -69,7 +69,7 @@ def test_a_tie_is_seldom_called_a_win(grouped):
     assert error_rate(np.array(found), 0)[0] <= 0.06
 
 
-def test_a_training_row_that_sways_every_prediction_is_allowed_for():
+def test_a_training_row_that_moves_every_prediction_widens_the_interval():
     """One model predicts the mean of a very skewed target, and is scored by absolute error."""
     found = []
     for draw in range(DRAWS):

@@ -16,9 +16,9 @@ class Aggregation(StrEnum):
     """How a metric combines its rows, which decides what a fold must hold to be scored alone."""
 
     MEAN = "mean"
-    """The mean of a value per row, like MSE. Any fold will do."""
+    """The mean of a value per row, like MSE. It suits any fold."""
     TOTAL = "total"
-    """The sum of a value per row, like a profit. Any fold will do."""
+    """The sum of a value per row, like a profit. It suits any fold."""
     SUMMARY = "summary"
     """Another summary of a value per row, like RMSE. It changes its meaning on uniform folds."""
     RELATIVE = "relative"

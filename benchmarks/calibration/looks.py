@@ -1,5 +1,6 @@
 """Looks at a holdout: false winners among ties, real winners found, and one model's own score."""
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -98,7 +99,9 @@ def _own_scores(table, n_rows, draws):
     predicted = LinearRegression().fit(X, y).predict(X)[:, np.newaxis]
     samples = np.random.default_rng(2).integers(len(y), size=(draws, _FIFTHS * n_rows))
     studies = (_study(predicted[rows], y[rows].astype(float), Column(), "r2") for rows in samples)
-    low, high = np.transpose([study.holdout.look("0").interval for study in studies])
+    # Rows drawn with replacement are independent, though a study warns of the duplicates.
+    with warnings.catch_warnings(action="ignore", category=fw.FoldwiseWarning):
+        low, high = np.transpose([study.holdout.look("0").interval for study in studies])
     truth = r2_score(y, predicted)
     return np.mean((low <= truth) & (truth <= high)), np.median(high - low)
 

@@ -1,8 +1,8 @@
 """Signs that a difference may be much larger than the sample's own variance suggests.
 
 In these cases the variance grows with the true difference, so a sample that understates the one
-understates the other. As in a score interval (Wilson 1927), only the ends of the interval get the
-extra variance, and not the test of no difference. The constants were tuned by simulation.
+understates the other. Only an end of the interval that points away from 0 gets the extra variance,
+so the test of no difference keeps its power. The constants were tuned by simulation.
 """
 
 import numpy as np

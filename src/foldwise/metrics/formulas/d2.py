@@ -8,7 +8,7 @@ from foldwise.metrics.slots import Slots
 
 
 def absolute_error(slots: Slots, predictions: Predictions) -> tuple[Array, Array]:
-    """R¹ of Koenker and Machado (1999). The influence is the slope of a ratio of two means."""
+    """The influence is the slope of a ratio of two means (the delta method)."""
     medians = [_median(slots.target[fold], slots.weights[fold]) for fold in slots.by_fold()]
     error, on_error = slots.mean(np.abs(slots.target - predictions.predict))
     # The median minimises this mean, so a row's effect on the median does not change it.

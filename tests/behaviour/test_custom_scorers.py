@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
@@ -148,3 +148,35 @@ def test_three_numeric_classes_take_average_precision_and_errors(model, scoring)
 def test_text_labels_have_no_absolute_error():
     with pytest.raises(fw.FoldwiseError, match="labels are not numbers"):
         study_of(GRADES.astype(str), "neg_mean_absolute_error", task="classification")
+
+
+def test_a_scorer_that_calls_score_gets_the_right_value_or_a_refusal():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(80, 2))
+    y = random.poisson(np.exp(3 + X[:, 0]))
+    study = fw.Study(
+        X, y, task="regression", scoring=lambda model, X, y: model.score(X, y), repeats=1
+    )
+    expected = cross_val_score(Ridge(), X, y, cv=study.folds)
+    np.testing.assert_allclose(study.add("ridge", Ridge()).scores("ridge"), expected)
+    with pytest.raises(fw.FoldwiseError, match="score method of its own"):
+        study.add("poisson", PoissonRegressor())
+
+
+@pytest.mark.parametrize(
+    ("short", "full"),
+    [
+        ("mae", "neg_mean_absolute_error"),
+        ("rmse", "neg_root_mean_squared_error"),
+        ("auc", "roc_auc"),
+        ("log_loss", "neg_log_loss"),
+    ],
+)
+def test_short_names_mean_scikit_learns_metrics(short, full):
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    y, model = (
+        (X[:, 0] ** 3, Ridge()) if "error" in full else (X[:, 0] ** 2 > 1, LogisticRegression())
+    )
+    study = fw.Study(X, y, scoring=short, repeats=1).add("m", model)
+    expected = cross_val_score(model, X, y, cv=study.folds, scoring=full)
+    np.testing.assert_allclose(study.scores("m"), expected)

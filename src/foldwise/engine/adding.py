@@ -16,7 +16,7 @@ from foldwise.engine.recipes import find_recipe
 from foldwise.engine.registry import bind, note_failure
 from foldwise.engine.session import Session
 from foldwise.engine.version_1 import check_adopted_columns
-from foldwise.fitting import Recipe
+from foldwise.fitting import Recipe, has_its_own_score
 from foldwise.keys import variables_read
 from foldwise.store.records import Candidate, Origin
 
@@ -24,6 +24,11 @@ from foldwise.store.records import Candidate, Origin
 def check_recipe(session: Session, recipe: Recipe) -> None:
     _refuse_reading_the_target(recipe.features, session.setup.all_rows)
     session.runner.check(recipe)
+    if session.scoring.metric.calls_score and has_its_own_score(recipe.model):
+        raise FoldwiseError(
+            "The scorer calls model.score, and this model has a score method of its own. A scorer "
+            "gets only stored predictions, so let it call predict, or name the metric."
+        )
 
 
 def add_model(session: Session, name: str, recipe: Recipe) -> Candidate:

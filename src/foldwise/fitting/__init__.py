@@ -9,7 +9,7 @@ from foldwise.fitting.adapters.base import is_seed
 from foldwise.fitting.copying import with_parameters
 from foldwise.fitting.features import apply_features
 from foldwise.fitting.fitter import Fitter, check_holdout_unseen
-from foldwise.fitting.models import task_of_model
+from foldwise.fitting.models import has_its_own_score, task_of_model
 from foldwise.fitting.recipe import Recipe
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Recipe",
     "apply_features",
     "check_holdout_unseen",
+    "has_its_own_score",
     "is_seed",
     "task_of_model",
     "with_parameters",

@@ -6,6 +6,13 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import (
+    GammaRegressor,
+    LogisticRegressionCV,
+    PoissonRegressor,
+    TweedieRegressor,
+)
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -15,6 +22,7 @@ from foldwise.data.text import without_addresses
 from foldwise.fitting.adapters import ADAPTERS, adapter_of
 from foldwise.fitting.adapters.base import Model, classes, library_of
 from foldwise.fitting.sample import keyword_of
+from foldwise.keys import release
 
 _LONGEST_STEP = 60
 _CALLBACKS = {keyword for adapter in ADAPTERS for keyword in adapter.callback_keywords}
@@ -202,3 +210,16 @@ def _is_safe(part: Model) -> bool:
 def _is_unknown_function(value: Any) -> bool:
     is_numpys = isinstance(value, np.ufunc) or getattr(value, "__module__", None) == "numpy"
     return callable(value) and not is_numpys
+
+
+def has_its_own_score(model: Model) -> bool:
+    """Whether its `score` method may give something other than R² or accuracy."""
+    last = last_step(model)
+    if isinstance(last, PoissonRegressor | GammaRegressor | TweedieRegressor):
+        return True
+    if isinstance(last, GridSearchCV | RandomizedSearchCV):
+        return last.scoring is not None or has_its_own_score(last.estimator)
+    if isinstance(last, LogisticRegressionCV):
+        return last.scoring not in (None, "accuracy", "warn")
+    owner = next((kind for kind in type(last).__mro__ if "score" in vars(kind)), None)
+    return owner is not None and release(owner.__module__) is None

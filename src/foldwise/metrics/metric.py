@@ -52,6 +52,8 @@ class Metric:
     """How far the score falls from all hits to none. For a total, this is per row."""
     ignores_row_identity: bool = False
     """Whether rows with the same true class and the same predicted class are interchangeable."""
+    calls_score: bool = False
+    """Whether a custom scorer calls the model's own `score` method."""
     needs_every_class: bool = False
     needs_two_classes: bool = False
     uses_positive: bool = False

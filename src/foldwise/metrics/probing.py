@@ -75,12 +75,18 @@ class Probe:
         return replace(
             self._metric,
             responses=responses,
+            calls_score=self._calls_score(),
             perfect=perfect,
             aggregation=aggregation,
             hits_among=hits_among,
             hit_scale=self._hit_scale(aggregation, perfect) if hits_among else 1.0,
             ignores_row_identity=responses == ("predict",) and self._ignores_row_identity(),
         )
+
+    def _calls_score(self) -> bool:
+        caller = ScorerCaller(self._metric, self._rows, self._table)
+        _try(caller, self._predictions(self._noisy), self._sample)
+        return caller.has_called_score
 
     def _responses(self) -> tuple[str, ...]:
         """Take away what it reads, one response at a time, to find its order of preference."""

@@ -148,7 +148,10 @@ def _check_is_scorer(scoring: Any) -> None:
             f"scoring must be one scorer, or its name such as 'r2', not a {type(scoring).__name__}."
             " To see another metric later, pass scoring= to compare() or leaderboard()."
         )
-    parameters = inspect.signature(scoring).parameters.values()
+    try:
+        parameters = list(inspect.signature(scoring).parameters.values())
+    except ValueError:  # Some built-in functions have no signature.
+        parameters = []
     placed = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     required = [p for p in placed if p.default is p.empty]
     # A scorer takes (model, X, y), and a metric function takes (y_true, y_pred, ...).

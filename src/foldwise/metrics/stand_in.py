@@ -46,11 +46,21 @@ class _StandIn(BaseEstimator):
         return True
 
 
-class StoredRegressor(RegressorMixin, _StandIn):
+class _NotingScore:
+    """Notes a call of `score`, which can only be R² or accuracy here."""
+
+    was_scored = False
+
+    def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
+        self.was_scored = True
+        return super().score(X, y, sample_weight)  # type: ignore[misc]
+
+
+class StoredRegressor(_NotingScore, RegressorMixin, _StandIn):
     pass
 
 
-class StoredClassifier(ClassifierMixin, _StandIn):
+class StoredClassifier(_NotingScore, ClassifierMixin, _StandIn):
     pass
 
 
@@ -72,6 +82,7 @@ class ScorerCaller:
         self._metric, self._rows = metric, rows
         self.responses_read: set[str] = set()
         """Every field of `Predictions` that the scorer has asked for so far."""
+        self.has_called_score = False
         # A `make_scorer` object only passes the features on to the model.
         reads_features = function_of(metric.scorer) is None
         self._table = table if reads_features else None
@@ -107,6 +118,7 @@ class ScorerCaller:
         except Exception as error:
             if not refusals:
                 raise self._failure(error) from error
+        self.has_called_score |= model.was_scored
         if refusals:  # Even if the scorer caught it.
             raise refusals[0]
         return score

@@ -6,6 +6,7 @@ from typing import Any
 
 from foldwise.data.errors import FitError
 from foldwise.data.folds import Folds
+from foldwise.data.messages import message
 from foldwise.data.predictions import Failure
 from foldwise.data.rows import Rows
 from foldwise.data.table import Table
@@ -103,10 +104,11 @@ class Fitter:
                     bar.advance(sum(done.values()))
                     yield fold, results
         except MemoryError as error:
-            raise FitError(
+            template = (
                 "A fit ran out of memory. Finished folds are kept; run it again with a lower "
-                "n_jobs, or with a smaller model."
-            ) from error
+                "{jobs}, or with a smaller model."
+            )
+            raise FitError(message(template)) from error
         finally:
             self._tables.forget_conversions()
 

@@ -15,6 +15,7 @@ from time import perf_counter
 from typing import Any
 
 from foldwise.data.errors import FitError
+from foldwise.data.messages import message
 from foldwise.data.threads import limit_threads
 from foldwise.fitting.models import is_native, parts
 from foldwise.fitting.parallel.dispatch import dispatch
@@ -43,9 +44,9 @@ LARGE_TABLE = 300_000
 HUGE_TABLE = 5_000_000
 """From here on, a copy in each process would cost more than the GIL does."""
 
-_DEAD_WORKER = (
+_DEAD_WORKER = message(
     "A worker process died: the model crashed, or the system ran out of memory. Finished folds "
-    "are kept; run it again, with a lower n_jobs if memory is short."
+    "are kept; run it again, with a lower {jobs} if memory is short."
 )
 
 

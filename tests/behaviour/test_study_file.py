@@ -100,7 +100,10 @@ def test_a_study_closes_and_its_results_stay_usable():
 
 
 @posix_only
-def test_ctrl_c_ends_the_wait_for_a_locked_study():
+def test_ctrl_c_ends_the_wait_for_a_locked_study(request):
+    # A shell starts background jobs with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     study, other = script("a.study", 1), sqlite3.connect("a.study", check_same_thread=False)
     other.execute("BEGIN IMMEDIATE")
     release = threading.Timer(20, other.rollback)

@@ -12,7 +12,7 @@ from foldwise.data.messages import message
 from foldwise.engine.masks import Ignore, resolve_mask
 from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
-from foldwise.inference import Estimate, Evidence, Family, contrast
+from foldwise.inference import Estimate, Evidence, Family
 from foldwise.store.records import Candidate
 
 
@@ -77,8 +77,8 @@ class Verdicts:
 
     def pair(self, challenger: Candidate, baseline: Candidate) -> Pair:
         ours, theirs = self._evidence_of(challenger, baseline)
-        adjusted = self._family.adjust(ours - theirs, self._has_baseline(challenger, baseline))
-        return Pair(ours, theirs, adjusted, contrast(self.view.design, ours, theirs))
+        has_baseline = self._has_baseline(challenger, baseline)
+        return Pair(ours, theirs, *self._family.estimates(ours - theirs, has_baseline))
 
     def beats(self, challenger: Candidate, baseline: Candidate) -> bool:
         """Whether the pair's verdict is "better". This is often much quicker than `pair`."""

@@ -34,7 +34,8 @@ def contrast(
     design: Design, challenger: Evidence, baseline: Evidence, alpha: float = ALPHA
 ) -> Estimate:
     """Compare two candidates as if they were the only ones."""
-    return estimate(design, challenger - baseline, alpha)
+    difference = challenger - baseline
+    return estimate_from(noise_of(design, difference), difference.score, alpha)
 
 
 def score_interval(
@@ -49,12 +50,8 @@ def score_interval(
     return score - below * error, score + above * error
 
 
-def estimate(design: Design, evidence: Evidence, alpha: float, tests: float = 1) -> Estimate:
-    """The interval for the mean of `evidence`, as one of `tests` that share the level."""
-    return estimate_from(noise_of(design, evidence), evidence.score, alpha, tests)
-
-
 def estimate_from(noise: Noise, mean: float, alpha: float, tests: float = 1) -> Estimate:
+    """The interval for a mean, as one of `tests` that share the level."""
     error = max(noise.error, _UNSEEN * abs(mean) / noise.n_units)
     below, above = _critical_values(noise, alpha / tests)
     return Estimate(

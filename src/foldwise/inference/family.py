@@ -1,11 +1,12 @@
 """Intervals that are adjusted for every candidate tried."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from foldwise.inference.design import Design, Evidence
-from foldwise.inference.estimate import ALPHA, Estimate, estimate
+from foldwise.inference.estimate import ALPHA, Estimate, estimate_from
 from foldwise.inference.joint import count_pairs, selection_bias, tests_against, tests_among
+from foldwise.inference.noise import noise_of
 
 
 class Family:
@@ -26,20 +27,19 @@ class Family:
         self._unseen, self._against = unseen, against
         self._tests_against: dict[int, float] = {}
 
-    def adjust(self, difference: Evidence, is_against: bool) -> Estimate:
-        """An interval that holds together with all the others of its kind."""
-        if is_against and self._against is not None:
-            return self._estimate(difference, self._tests_with(self._against))
-        return self._estimate(difference, self._tests_of_pairs)
+    def estimates(self, difference: Evidence, is_against: bool) -> tuple[Estimate, Estimate]:
+        """An interval that holds together with all the others of its kind, and the plain one."""
+        as_one_of = self._estimator(difference)
+        return as_one_of(self._tests(is_against)), as_one_of(1)
 
     def is_above_zero(self, difference: Evidence, is_against: bool) -> bool:
         """Whether the adjusted interval is. Two simple bounds often spare the simulation."""
-        if difference.score <= 0 or self._estimate(difference, 1).low <= 0:
+        if difference.score <= 0:
             return False
+        as_one_of = self._estimator(difference)
         most_tests = count_pairs(len(self._evidence) + self._unseen)
-        return (
-            self._estimate(difference, most_tests).low > 0
-            or self.adjust(difference, is_against).low > 0
+        return as_one_of(1).low > 0 and (
+            as_one_of(most_tests).low > 0 or as_one_of(self._tests(is_against)).low > 0
         )
 
     def expected_score(self, winner: int) -> float:
@@ -52,11 +52,18 @@ class Family:
         second = max(behind, key=lambda place: self._evidence[place].score)
         tests, runner_up = self._tests_with(second), self._evidence[second]
         rivals = (self._evidence[place] for place in behind)
-        close = [each for each in rivals if self._estimate(each - runner_up, tests).high >= 0]
+        close = [each for each in rivals if self._estimator(each - runner_up)(tests).high >= 0]
         return best.score - selection_bias(self._design, best, close)
 
-    def _estimate(self, difference: Evidence, tests: float) -> Estimate:
-        return estimate(self._design, difference, ALPHA, max(tests, 1))
+    def _estimator(self, difference: Evidence) -> Callable[[float], Estimate]:
+        """The interval as a function of the number of tests. The variance is computed once."""
+        noise = noise_of(self._design, difference)
+        return lambda tests: estimate_from(noise, difference.score, ALPHA, max(tests, 1))
+
+    def _tests(self, is_against: bool) -> float:
+        if is_against and self._against is not None:
+            return self._tests_with(self._against)
+        return self._tests_of_pairs
 
     def _tests_with(self, reference: int) -> float:
         if reference not in self._tests_against:

@@ -90,13 +90,10 @@ class Pool:
     def sending(self, work: Work, tables: Tables) -> Iterator[tuple[Payload, Payload]]:
         """Put the work and the table where each worker can read them once."""
         with _shared_file() as work_path, _shared_file() as table_path:
-            with work_path.open("r+b") as file:
-                pickle.dump(_ScriptState.capture(), file)
-                pack(warnings.filters, file)
-                pack(work, file)
-            with table_path.open("r+b") as file:
-                pack(tables, file)
-                digest = digest_of(file)
+            with work_path.open("r+b") as work_file, table_path.open("r+b") as table_file:
+                pickle.dump(_ScriptState.capture(), work_file)
+                pack((warnings.filters, work_file), (work, work_file), (tables, table_file))
+                digest = digest_of(table_file)
             try:
                 yield (
                     Payload("work", uuid.uuid4().hex, partial(_open_work, work_path)),

@@ -66,15 +66,16 @@ class Payload:
             return _unpacked[self.kind][1]
 
 
-def pack(value: object, file: Any) -> None:
-    """Pickle into a file. The user's code goes by value, since a worker's import may differ."""
+def pack(*values_and_files: tuple[object, Any]) -> None:
+    """Pickle into files. The user's code goes by value, since a worker's import may differ."""
     with _PACKING:
         already = cloudpickle.list_registry_pickle_by_value()
         modules = [module for module in users_modules() if module.__name__ not in already]
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            _Pickler(file).dump(value)
+            for value, file in values_and_files:
+                _Pickler(file).dump(value)
         except MemoryError:
             raise
         except Exception as error:
@@ -168,7 +169,7 @@ def publishing(client: Any, work: Work, tables: Tables) -> Iterator[tuple[Payloa
 
         def publish(kind: str, value: object) -> Payload:
             name, file = f"foldwise-{kind}-{uuid.uuid4().hex}", BytesIO()
-            pack(value, file)
+            pack((value, file))
             client.publish_dataset(file.getvalue(), name=name)
             stack.callback(_unpublish, client, name)
             return Payload(

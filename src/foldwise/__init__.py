@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from foldwise.analyses.holdout.result import Look
     from foldwise.analyses.leaderboard import Leaderboard
     from foldwise.analyses.outliers import Outliers
+    from foldwise.analyses.search.result import Search
     from foldwise.analyses.sweep.result import Sweep
     from foldwise.data.errors import FitError, FoldwiseError, FoldwiseWarning, StoreError
     from foldwise.estimators.trimmed import Trimmed
+    from foldwise.search_cv.estimator import SearchCV
     from foldwise.study import Study, compare
 
 __version__ = "0.2.0.dev0"
@@ -23,6 +25,8 @@ __all__ = [
     "Leaderboard",
     "Look",
     "Outliers",
+    "Search",
+    "SearchCV",
     "StoreError",
     "Study",
     "Sweep",
@@ -39,7 +43,9 @@ _HOMES = {
     "analyses.holdout.result": ("Look",),
     "analyses.leaderboard": ("Leaderboard",),
     "analyses.outliers": ("Outliers",),
+    "analyses.search.result": ("Search",),
     "analyses.sweep.result": ("Sweep",),
+    "search_cv.estimator": ("SearchCV",),
     "study": ("Study", "compare"),
 }
 

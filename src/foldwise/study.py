@@ -17,8 +17,12 @@ from foldwise.analyses.leaderboard import Leaderboard, leaderboard
 from foldwise.analyses.outliers import Outliers, outliers
 from foldwise.analyses.overview import fold_times, overview
 from foldwise.analyses.predictions import predictions_table
+from foldwise.analyses.search import run as searching
+from foldwise.analyses.search.compute import search_of
+from foldwise.analyses.search.result import Search
+from foldwise.analyses.stored import Stored
 from foldwise.analyses.sweep import run as sweeping
-from foldwise.analyses.sweep.compute import StoredSweeps
+from foldwise.analyses.sweep.compute import sweep_of
 from foldwise.analyses.sweep.result import Sweep
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.folds import Split
@@ -30,6 +34,7 @@ from foldwise.engine.masks import Ignore
 from foldwise.engine.opening import open_session, start_session
 from foldwise.engine.recipes import fit_on_all_rows
 from foldwise.engine.runner import FitOptions
+from foldwise.engine.search.budget import Budget
 from foldwise.engine.session import Session
 from foldwise.engine.verdicts import Verdicts
 from foldwise.fitting import Recipe, task_of_model
@@ -141,7 +146,12 @@ class Study:
     @property
     def sweeps(self) -> Mapping[str, Sweep]:
         """Each sweep by its name, under the metric and mask that it was last asked with."""
-        return StoredSweeps(self._session)
+        return Stored(self._session, sweep_of, of_searches=False)
+
+    @property
+    def searches(self) -> Mapping[str, Search]:
+        """Each search by its name."""
+        return Stored(self._session, search_of, of_searches=True)
 
     @property
     def baseline(self) -> str | None:
@@ -209,23 +219,38 @@ class Study:
         adding.add_predictions(self._session, name, predictions)
         return self
 
-    def keep(self, name: str, sweep: Sweep | str, values: Any = "plateau") -> Self:
-        """Make a candidate of a sweep: its "best", or the average of "plateau", "all" or a list."""
+    def keep(self, name: str, sweep: Sweep | Search | str, values: Any = None) -> Self:
+        """Make a candidate of a sweep or a search.
+
+        Of a sweep: the average of its "plateau" (the default), "all" or a list, or its "best".
+        Of a search: a learned "blend" of its trials (the default), or its "best".
+        """
         arguments.check_name(name)
-        sweep = sweep if isinstance(sweep, Sweep) else self.sweeps[sweep]
-        sweeping.keep(self._session, name, sweep, values)
+        if not isinstance(sweep, Sweep | Search):
+            sweep = self.searches[sweep] if sweep in self.searches else self.sweeps[sweep]
+        if isinstance(sweep, Search):
+            searching.keep(self._session, name, sweep.record, "blend" if values is None else values)
+        else:
+            sweeping.keep(self._session, name, sweep, "plateau" if values is None else values)
         return self
 
-    def blend(self, name: str, members: Iterable[str], weights: Any = None) -> Self:
-        """Make a candidate that averages others. Classifiers average their probabilities."""
+    def blend(self, name: str, members: Iterable[str] | None = None, weights: Any = None) -> Self:
+        """Make a candidate that averages others. Classifiers average their probabilities.
+
+        `weights` are equal by default. "learned" chooses them from the stored predictions, among
+        all candidates and trials if no members are listed.
+        """
         arguments.check_name(name)
-        names, weights = blending.read_members(members, weights)
-        listed = self._session.registry()
-        blending.add_blend(self._session, listed, name, list(map(listed.get, names)), weights)
+        blending.blend(self._session, name, members, weights)
         return self
+
+    def weights(self, name: str) -> dict[str, float]:
+        """A blend's members by name, each with its weight. A single model gives itself."""
+        listed = self._session.registry()
+        return listed.weights_of(listed.get(name)) or {name: 1.0}
 
     def remove(self, name: str) -> None:
-        """Take a candidate or a sweep off the list. It still counts as tried."""
+        """Take a candidate, a sweep or a search off the list. It still counts as tried."""
         registry.remove(self._session.store, name)
 
     def free(self, what: Literal["unused", "sweeps", "all"] = "unused") -> None:
@@ -241,7 +266,27 @@ class Study:
         """An estimator trained as the candidate was, on all rows, holdout included."""
         return fit_on_all_rows(self._session, name)
 
-    # Sweeps
+    # Searches and sweeps
+
+    def search(
+        self,
+        name: str,
+        space: Any = None,
+        *,
+        n_iter: int | None = None,
+        time_budget: float | None = None,
+        scoring: Any = None,
+        ignore: Any = None,
+    ) -> Search:
+        """Try many settings of a candidate's parameters, and drop the poor ones early.
+
+        `space` is a dict, or a list of dicts, of lists and SciPy distributions; by default a
+        built-in one. A grid is tried whole. Otherwise `n_iter` settings are drawn (32 by default),
+        or as many as fit into `time_budget` seconds.
+        """
+        budget = Budget(arguments.read_time_budget(time_budget))
+        n_iter, ignore = arguments.read_n_iter(n_iter), self._ignore(ignore)
+        return searching.search(self._session, name, space, n_iter, budget, scoring, ignore)
 
     def sweep(
         self,

@@ -139,6 +139,11 @@ class Comparison(Result):
         remarks += [self._meaning(), self._way_forward(), self._few_rows(), self._references()]
         return [remark for remark in remarks if remark]
 
+    def in_short(self, challenger: str) -> list[str]:
+        """The verdict and the figures, for a result that has its own words for the challenger."""
+        verdict = f"{challenger} vs {self.baseline}: {self.verdict or 'no verdict'}."
+        return [" ".join(filter(None, [verdict, self._adjustment()])), self.figures]
+
     def to_dict(self) -> dict[str, Any]:
         alone = fields_of(self.alone)
         verdicts = {"verdict": self.verdict, "not_worse": self.not_worse}

@@ -1,14 +1,19 @@
 """All candidates side by side."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from foldwise.analyses.differing import differing_parameters
 from foldwise.analyses.result import Result, fields_of
+from foldwise.analyses.search.compute import best_trial
 from foldwise.analyses.section import Card, Section, Subject
 from foldwise.analyses.standings import (
     Standing,
@@ -22,23 +27,25 @@ from foldwise.analyses.standings import (
 from foldwise.analyses.sweep.compute import representative_of
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
-from foldwise.data.text import count, first_few
+from foldwise.data.text import count, first_few, setting_text, short_names, weights_text
 from foldwise.engine.masks import Ignore
 from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
+from foldwise.engine.trials import verdicts_as_asked
 from foldwise.engine.verdicts import Verdicts
-from foldwise.store.records import Candidate
+from foldwise.store.records import Candidate, SweepRecord
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_PRINTED = 20
+_MOST_PARAMETERS = 10
 _SUSPICIOUS_SCORE = 0.9995
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Leaderboard(Result):
-    """The candidates from best to worst, each against the baseline. A sweep is one row."""
+    """The candidates from best to worst against the baseline. A sweep or a search is one row."""
 
     baseline: str
     metric: str
@@ -62,6 +69,12 @@ class Leaderboard(Result):
     all_rows: tuple[Standing, ...] | None = None
     """Under `ignore=`, the same candidates in the same order, with no row left out."""
     method_notes: tuple[str, ...] = ()
+    choice: str
+    """The candidate to use: the winner, or a learned blend that could have chosen it."""
+    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For each candidate, the parameters in which those of its class differ."""
+    weights: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For each learned blend, the weight of each member."""
 
     @property
     def winner(self) -> str:
@@ -99,6 +112,8 @@ class Leaderboard(Result):
         if self.outside_scores:
             outside = {name: f"{score:.6g}" for name, score in self.outside_scores.items()}
             table["outside"] = [outside.get(name, "") for name in names]
+        if self.parameters:
+            table["parameters"] = [_brief(self.parameters.get(name, {})) for name in names]
         return table
 
     @property
@@ -125,6 +140,12 @@ class Leaderboard(Result):
         write = numbers_for(self.standings).score
         if (expected := write(self.expected_score)) not in ("", write(self.standings[0].score)):
             remarks.append(f"Corrected for selection bias, {self.winner} scores {expected}.")
+        if self.choice != self.winner:
+            remarks.append(
+                f"Use {self.choice}. Its score includes the luck of choosing among the candidates, "
+                f"and that of {self.winner} does not."
+            )
+        remarks += [f"{name} is {weights_text(each)}." for name, each in self.weights.items()]
         if self.all_rows is not None:
             remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))
         return remarks
@@ -144,6 +165,9 @@ class Leaderboard(Result):
         frame["contender"] = frame.index.isin(self.contenders)
         if self.outside_scores:
             frame["outside_score"] = pd.Series(self.outside_scores)
+        for path in dict.fromkeys(path for each in self.parameters.values() for path in each):
+            values = {name: each[path] for name, each in self.parameters.items() if path in each}
+            frame[f"param_{path}"] = pd.Series(values, dtype=object)
         return frame
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -200,10 +224,10 @@ def leaderboard(
     named = [registry.get(name) for name in dict.fromkeys([baseline.label, *registry.names])]
     named = [each for each in named if each.label not in outdated]
     sweeps = [label for label in registry.sweeps if label not in outdated]
-    trials = [
-        each for label in sweeps for each in registry.trials_of(registry.sweeps[label]) if each
-    ]
-    verdicts = Verdicts(session, registry, [*named, *trials], scoring, ignore)
+    trials = {
+        label: list(filter(None, registry.trials_of(registry.sweeps[label]))) for label in sweeps
+    }
+    verdicts = Verdicts(session, registry, [*named, *chain(*trials.values())], scoring, ignore)
     verdicts.score(baseline)  # Raises the reason if the baseline has no score.
     ranked, failed = _rank(verdicts, named, sweeps, as_asked=scoring is None and ignore is None)
     outside, whole = _outside_scores(session, registry), verdicts.on_all_rows
@@ -212,13 +236,17 @@ def leaderboard(
     def standings(of: Verdicts) -> tuple[Standing, ...]:
         return tuple(standing_of(of, each, baseline, margin) for each in ranked)
 
+    contenders = verdicts.contenders(ranked) if is_fair else ranked
+    # The name of a sweep's row already says how it differs.
+    swept = {e.label for name in sweeps for e in trials[name] if not registry.sweeps[name].search}
+    described = [each for each in ranked if each.label not in swept]
     return Leaderboard(
         baseline=baseline.label,
         metric=verdicts.view.metric.name,
         positive_class=verdicts.positive_class,
         margin=margin,
         standings=standings(verdicts),
-        contenders=[each.label for each in (verdicts.contenders(ranked) if is_fair else ranked)],
+        contenders=[each.label for each in contenders],
         expected_score=verdicts.expected_score(ranked[0]) if is_fair else math.nan,
         tried=verdicts.tried,
         failed=failed,
@@ -229,6 +257,9 @@ def leaderboard(
         ignored=verdicts.ignored,
         all_rows=standings(whole) if whole else None,
         method_notes=(*notes, *verdicts.method_notes),
+        choice=_choice(ranked[0], contenders).label,
+        parameters=differing_parameters(session, registry, described),
+        weights={e.label: registry.weights_of(e) for e in ranked if e.origin.learned_from},
     )
 
 
@@ -307,11 +338,41 @@ def _rank(
     failed |= {each.label: why for each in named if (why := verdicts.problem(each))}
     rows = {each.label: each for each in named if not verdicts.problem(each)}
     for label in sweeps:
-        if best := representative_of(verdicts, verdicts.registry.sweeps[label], as_asked):
+        if best := _row_of(verdicts, verdicts.registry.sweeps[label], as_asked):
             rows.setdefault(best.label, best)
         else:
             failed[label] = "has had its predictions freed, or cannot be scored this way."
     return sorted(rows.values(), key=lambda each: -verdicts.score(each)), failed
+
+
+def _row_of(verdicts: Verdicts, record: SweepRecord, as_asked: bool) -> Candidate | None:
+    """The trial that stands for a sweep or a search; None if it has no score here.
+
+    With `as_asked`, its own metric and mask choose the trial, and otherwise the leaderboard's.
+    """
+    choosers, choose = [verdicts], best_trial if record.search else representative_of
+    if as_asked and (record.metric or record.ignore):
+        with suppress(FoldwiseError):
+            choosers.insert(0, verdicts_as_asked(verdicts.session, verdicts.registry, record))
+    for chooser in choosers:
+        with suppress(FoldwiseError):
+            if not verdicts.problem(best := choose(chooser, record)):
+                return best
+    return None
+
+
+def _choice(winner: Candidate, contenders: Sequence[Candidate]) -> Candidate:
+    """The winner's score was picked for being highest. That of a learned blend was not."""
+    return next((each for each in contenders if winner.key in each.origin.learned_from), winner)
+
+
+def _brief(setting: Mapping[str, Any]) -> str:
+    short = short_names(setting)
+    texts = (
+        textwrap.shorten(setting_text({short[k]: v}), 50, placeholder="...")
+        for k, v in setting.items()
+    )
+    return first_few(texts, _MOST_PARAMETERS)
 
 
 def _outside_scores(session: Session, registry: Registry) -> dict[str | None, float]:

@@ -5,7 +5,8 @@ import pandas as pd
 from foldwise.data.errors import listing
 from foldwise.data.rows import Array
 from foldwise.data.setup import Setup
-from foldwise.data.text import count, first_few
+from foldwise.data.text import count, first_few, weights_text
+from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
 
 _MOST_FOLDS_LISTED = 20
@@ -16,8 +17,12 @@ def overview(session: Session) -> list[str]:
     if registry.names:
         names = first_few(registry.names, 10)
         lines.append(f"Candidates: {names}; baseline {registry.baseline_name}")
-    if registry.sweeps:
-        lines.append(f"Sweeps: {'; '.join(registry.sweeps)}")
+    lines += [f"{name} is {text}" for name, text in _learned_blends(registry).items()]
+    for title, are_searches in (("Sweeps", False), ("Searches", True)):
+        if labels := [
+            k for k, each in registry.sweeps.items() if bool(each.search) == are_searches
+        ]:
+            lines.append(f"{title}: {'; '.join(labels)}")
     return lines
 
 
@@ -46,10 +51,17 @@ def describe_setup(session: Session) -> list[str]:
 def describe_models(session: Session) -> dict[str, str]:
     registry = session.registry()
     sweeps = {
-        label: f"{count(len(sweep.trials), 'value')} around {sweep.base_name}"
+        label: count(len(sweep.trials), "trial" if sweep.search else "value")
+        + f" around {sweep.base_name}"
         for label, sweep in registry.sweeps.items()
     }
-    return {name: registry.get(name).description for name in registry.names} | sweeps
+    described = {name: registry.get(name).description for name in registry.names}
+    return described | _learned_blends(registry) | sweeps
+
+
+def _learned_blends(registry: Registry) -> dict[str, str]:
+    blends = (each for each in map(registry.get, registry.names) if each.origin.learned_from)
+    return {each.label: weights_text(registry.weights_of(each)) for each in blends}
 
 
 def versions_used(session: Session) -> dict[str, str]:

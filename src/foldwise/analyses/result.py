@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 from foldwise.analyses.section import Card
-from foldwise.data.messages import PYTHON_TERMS, reword
+from foldwise.data.messages import PYTHON_TERMS, message, reword
+
+_MOST_FAILURES_PRINTED = 3
 
 
 class Result(ABC):
@@ -75,6 +77,15 @@ class Result(ABC):
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<p><strong>{html.escape(self.headline)}</strong></p>{table}{remarks}</div>"
         )
+
+
+def failure_remarks(failed: Mapping[str, str], what: str) -> list[str]:
+    """The first few failures, and the number of all."""
+    lines: list[str] = [message("{name} {why}", name=name, why=why) for name, why in failed.items()]
+    if len(lines) > _MOST_FAILURES_PRINTED:
+        rest = message("{n:,} {what} failed; {list_failures}.", n=len(lines), what=what)
+        lines[_MOST_FAILURES_PRINTED:] = [rest]
+    return lines
 
 
 def _aligned(table: pd.DataFrame) -> list[str]:

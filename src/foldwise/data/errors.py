@@ -30,13 +30,13 @@ class FoldwiseWarning(UserWarning):
     """Something the user should know, which does not stop the work."""
 
 
-def notice(message: str) -> None:
+def notice(message: str, category: type[Warning] = FoldwiseWarning) -> None:
     """Warn, pointing at the user's own line."""
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, FoldwiseWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def listing(items: Iterable[object], most: int = _MOST_LISTED) -> str:

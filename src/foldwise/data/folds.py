@@ -1,7 +1,7 @@
 """The folds that every candidate shares."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, overload
 
@@ -66,14 +66,21 @@ class Folds(Sequence[Split]):
         return slice(self.bounds[fold], self.bounds[fold + 1])
 
     def first_repeats(self, repeats: int) -> "Folds":
-        count = repeats * len(self) // self.repeats
+        return replace(self.first(repeats * len(self) // self.repeats), repeats=repeats)
+
+    def first(self, count: int) -> "Folds":
+        """The first folds, which need not make up whole repeats."""
         bounds = self.bounds[: count + 1]
-        return Folds(self.n_rows, self.tested[: bounds[-1]], bounds, self.trains[:count], repeats)
+        return Folds(self.n_rows, self.tested[: bounds[-1]], bounds, self.trains[:count])
 
     def pooled(self, count: int) -> "Folds":
         """Merge equal runs of folds into `count` folds, for scoring. Slots keep their order."""
         untrained = (np.empty(0, dtype=np.int32),) * count
         return Folds(self.n_rows, self.tested, self.bounds[:: len(self) // count], untrained, count)
+
+    def count_covering(self, n_slots: float) -> int:
+        """The fewest first folds that have so many slots between them, or else all."""
+        return min(int(np.searchsorted(self.bounds, n_slots)), len(self))
 
     @cached_property
     def runs_forward(self) -> bool:

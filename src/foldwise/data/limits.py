@@ -7,6 +7,8 @@ REPEATS = 1_000
 FOLDS = 20_000
 CLASSES = 1_000
 SWEEP_VALUES = 10_000
+"""Also the trials of a search."""
+VALUES_OF_A_PARAMETER = 1_000_000
 CANDIDATE_BYTES = 2 * 10**9
 """One candidate's predictions, which are read whole."""
 CALL_BYTES_ON_DISK = 100 * 10**9

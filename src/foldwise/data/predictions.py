@@ -29,6 +29,8 @@ class Predictions:
     """As `decision_function` gives it: one value for two classes, else one per class."""
     threshold: Array | None = None
     """For two classes: the probability at which the second is predicted, if the model sets one."""
+    seconds: float | None = None
+    """What the fit and the prediction took, on a fold that has just been fitted."""
 
     def __len__(self) -> int:
         return len(self.predict)
@@ -43,8 +45,8 @@ class Predictions:
 
     @property
     def arrays(self) -> dict[str, Array]:
-        """Every field that is there. Each has one entry per row, and a study stores them all."""
-        return {name: values for name, values in vars(self).items() if values is not None}
+        """Every array that is there. Each has one entry per row, and a study stores them all."""
+        return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
 
     @classmethod
     def concatenate(cls, parts: Sequence["Predictions"]) -> Self:
@@ -69,13 +71,7 @@ def average(
     votes = threshold = total
     has_threshold, needs_vote = False, np.zeros((), dtype=bool)
     for member, weight in pairs:
-        if member.proba is None:
-            raise FoldwiseError(
-                "Classifiers are averaged by their probabilities, and one of these has no "
-                "predict_proba, or its values were unusable. Wrap it in CalibratedClassifierCV, "
-                "or leave it out."
-            )
-        total = total + weight * member.proba.astype(np.float64, copy=False)
+        total = total + weight * check_has_probabilities(member).astype(np.float64, copy=False)
         votes = votes + weight * (member.predict[:, np.newaxis] == np.arange(total.shape[1]))
         threshold = threshold + weight * (0.5 if member.threshold is None else member.threshold)
         has_threshold |= member.threshold is not None
@@ -87,6 +83,16 @@ def average(
     labels = np.where(needs_vote | is_unanimous, by_vote, decide(total, mean_threshold))
     # The members' float32 rounding would otherwise show as rows that do not sum to 1.
     return Predictions(labels, total / total.sum(axis=1, keepdims=True), threshold=mean_threshold)
+
+
+def check_has_probabilities(member: Predictions) -> Array:
+    if member.proba is None:
+        raise FoldwiseError(
+            "Classifiers are averaged by their probabilities, and one of these has no "
+            "predict_proba, or its values were unusable. Wrap it in CalibratedClassifierCV, "
+            "or leave it out."
+        )
+    return member.proba
 
 
 def decide(proba: Array, threshold: Array | None) -> Array:

@@ -2,7 +2,9 @@
 
 import ast
 import itertools
+import math
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
@@ -43,6 +45,17 @@ def is_literal(text: str) -> bool:
     return from_text(text) is not text
 
 
+def are_numbers(values: Iterable[Any]) -> bool:
+    return all(type(value) in (int, float) and math.isfinite(value) for value in values)
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each parameter's name without its pipeline steps, unless another would then read the same."""
+    short = {path: path.rpartition("__")[2] for path in paths}
+    counts = Counter(short.values())
+    return {path: name if counts[name] == 1 else path for path, name in short.items()}
+
+
 def value_text(value: Any) -> str:
     """To scikit-learn, 1 and 1.0 can mean different things, so a float keeps its point."""
     return " ".join(str(float(f"{value:.6g}") if isinstance(value, float) else value).split())
@@ -50,6 +63,10 @@ def value_text(value: Any) -> str:
 
 def setting_text(setting: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={value_text(value)}" for name, value in setting.items())
+
+
+def weights_text(weights: Mapping[str, float]) -> str:
+    return " + ".join(f"{weight:.0%} {name}" for name, weight in weights.items())
 
 
 def count(number: int, noun: str) -> str:

@@ -12,13 +12,17 @@ from foldwise.data.errors import FitError, FoldwiseError, notice
 from foldwise.data.messages import message
 from foldwise.data.outside_predictions import read_predictions
 from foldwise.data.rows import Rows
+from foldwise.data.text import to_text
 from foldwise.engine.recipes import find_recipe
 from foldwise.engine.registry import bind, note_failure
 from foldwise.engine.session import Session
 from foldwise.engine.version_1 import check_adopted_columns
-from foldwise.fitting import Recipe, has_its_own_score
+from foldwise.fitting import Recipe, has_its_own_score, plain_parameters
+from foldwise.fitting.models import name_of, steps_of
 from foldwise.keys import variables_read
-from foldwise.store.records import Candidate, Origin
+from foldwise.store.records import Candidate, Origin, ParametersRecord
+
+_LONGEST_VALUE = 200
 
 
 def check_recipe(session: Session, recipe: Recipe) -> None:
@@ -50,6 +54,12 @@ def fit_model(session: Session, label: str, recipe: Recipe) -> Candidate:
     return candidate
 
 
+def register_model(session: Session, label: str, recipe: Recipe) -> Candidate:
+    """Keep a recipe at hand without fitting it, as the base of a search."""
+    draft = Candidate("", label, recipe.describe(), inputs=_note_inputs(session, recipe))
+    return replace(session.store.candidate(_register(session, draft, recipe, False)), label=label)
+
+
 def add_predictions(session: Session, name: str, given: Any) -> None:
     predictions, metric = read_predictions(given, session.setup), session.scoring.metric
     if metric.responses and not set(metric.responses) & set(predictions.responses):
@@ -74,7 +84,7 @@ def base_of_sweep(session: Session, name: str, verify_again: bool) -> tuple[Cand
         raise FoldwiseError(
             message(
                 "{name!r} is an average of several models, which has no parameters of its own. "
-                "Sweep one of its members, or keep a sweep with {best_value}.",
+                "Choose one of its members, or keep a sweep or a search with {best_value}.",
                 name=name,
             )
         )
@@ -91,8 +101,7 @@ def base_of_sweep(session: Session, name: str, verify_again: bool) -> tuple[Cand
 
 def _fit(session: Session, draft: Candidate, recipe: Recipe, verify_again: bool) -> Candidate:
     runner = session.runner
-    [key] = runner.register([draft], [recipe], verify_again)
-    session.store.set_inputs(key, draft.inputs)
+    key = _register(session, draft, recipe, verify_again)
     runner.failures.pop(key, None)
     runner.fill([key])
     if failure := runner.failures.get(key):
@@ -101,6 +110,21 @@ def _fit(session: Session, draft: Candidate, recipe: Recipe, verify_again: bool)
         error.add_note(failure.trace)
         raise error
     return replace(session.store.candidate(key), label=draft.label)
+
+
+def _register(session: Session, draft: Candidate, recipe: Recipe, verify_again: bool) -> str:
+    [key] = session.runner.register([draft], [recipe], verify_again)
+    with session.store.transaction():
+        session.store.set_inputs(key, draft.inputs)
+        if key not in session.store.parameters:
+            session.store.parameters[key] = _parameters_of(recipe)
+    return key
+
+
+def _parameters_of(recipe: Recipe) -> ParametersRecord:
+    kind = ", ".join(name_of(step.estimator) for step in steps_of(recipe.model))
+    values = {name: to_text(value) for name, value in plain_parameters(recipe.model).items()}
+    return ParametersRecord(kind, {name: text[:_LONGEST_VALUE] for name, text in values.items()})
 
 
 def _note_inputs(session: Session, recipe: Recipe) -> str | None:

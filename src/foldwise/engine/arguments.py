@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.data.columns import RowArguments, is_finite_number
+from foldwise.data import limits
+from foldwise.data.columns import RowArguments, is_finite_number, is_whole
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
@@ -44,6 +45,23 @@ def read_share(share: Any, name: str) -> float:
     if not is_finite_number(share) or not 0 <= share <= 0.5:
         raise FoldwiseError(f"{name} is {share!r}. Give a share of the rows from 0 to 0.5.")
     return float(share)
+
+
+def read_n_iter(n_iter: Any) -> int | None:
+    if n_iter is None:
+        return None
+    if not is_whole(n_iter) or n_iter < 1:
+        template = "{n_iter} is {given!r}. Give the number of settings to try: 1 or more."
+        raise FoldwiseError(message(template, given=n_iter))
+    limits.check_count(n_iter, limits.SWEEP_VALUES, "settings in a search", "Try fewer.")
+    return int(n_iter)
+
+
+def read_time_budget(seconds: Any) -> float | None:
+    if seconds is not None and not (is_finite_number(seconds) and seconds > 0):
+        template = "{time_budget} is {given!r}. Give a number of seconds above 0."
+        raise FoldwiseError(message(template, given=seconds))
+    return None if seconds is None else float(seconds)
 
 
 def read_n_jobs(n_jobs: Any) -> int:

@@ -11,9 +11,11 @@ from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.predictions import average
 from foldwise.data.text import first_few
+from foldwise.engine.learned_blends import add_learned_blend, all_that_can_be_blended
 from foldwise.engine.registry import Registry, bind
 from foldwise.engine.scoring import check_not_freed
 from foldwise.engine.session import Session
+from foldwise.engine.verdicts import Verdicts
 from foldwise.store.records import Candidate, Origin
 
 
@@ -36,15 +38,41 @@ def add_blend(
     bind(session.store, name, parts[0][0].key if len(parts) == 1 else _store(session, name, parts))
 
 
-def read_members(members: Any, weights: Any) -> tuple[list[str], Any]:
+def blend(session: Session, name: str, members: Any, weights: Any) -> None:
+    """`study.blend`: with the given, equal or learned weights."""
+    registry, is_learned = session.registry(), isinstance(weights, str) and weights == "learned"
+    if members is None and is_learned:
+        pool = all_that_can_be_blended(session, registry)
+        verdicts = Verdicts(session, registry, pool)
+        pool = [each for each in pool if each.label != name and verdicts.can_be_scored(each)]
+    else:
+        names, weights = _read_members(members, weights)
+        pool = list(map(registry.get, names))
+    if not pool:
+        raise FoldwiseError(
+            "A blend needs members. List the names of some candidates; for classes, they must "
+            "give probabilities."
+        )
+    if is_learned:
+        add_learned_blend(session, registry, name, pool, Verdicts(session, registry, pool).view)
+    else:
+        add_blend(session, registry, name, pool, weights)
+
+
+def _read_members(members: Any, weights: Any) -> tuple[list[str], Any]:
     """The names, and the weights in their order if those were given by name."""
     is_by_name = isinstance(weights, Mapping) or (
         isinstance(weights, pd.Series) and not is_numeric_dtype(weights.index)
     )
-    is_unordered = isinstance(members, set | frozenset) and weights is not None and not is_by_name
+    is_unordered = isinstance(members, set | frozenset) and not (
+        is_by_name or isinstance(weights, str | None)
+    )
     if isinstance(members, str | Mapping) or not isinstance(members, Iterable) or is_unordered:
-        raise FoldwiseError("members must be a list of names, such as ['ridge', 'forest'].")
-    names = list(members)
+        raise FoldwiseError(
+            "members must be a list of names, such as ['ridge', 'forest']. With "
+            "weights='learned' it may be left out."
+        )
+    names = sorted(members, key=str) if isinstance(members, set | frozenset) else list(members)
     return names, [weights.get(name) for name in names] if is_by_name else weights
 
 
@@ -70,8 +98,6 @@ def _store(session: Session, name: str, parts: list[tuple[Candidate, float]]) ->
 
 
 def _shares(weights: Any, n_members: int) -> list[float]:
-    if not n_members:
-        raise FoldwiseError("A blend needs members. List the names of some candidates.")
     if weights is None:
         return [1 / n_members] * n_members
     listed = list(weights) if isinstance(weights, Iterable) else []
@@ -79,6 +105,6 @@ def _shares(weights: Any, n_members: int) -> list[float]:
     if len(listed) != n_members or not valid or not any(listed):
         raise FoldwiseError(
             f"weights is {weights!r}. Give one number for each of the {n_members} members, none "
-            "negative and not all 0."
+            "negative and not all 0, or say 'learned'."
         )
     return [float(weight / sum(listed)) for weight in listed]

@@ -20,11 +20,16 @@ def finish(store: Store, setup: Setup, key: str, repeats: int) -> None:
         store.finish(key, repeats, digest)
 
 
-def count_stopped(store: Store, setup: Setup, key: str, repeats: int) -> None:
-    """A trial that a race has stopped counts as tried too."""
+def count_stopped(store: Store, setup: Setup, key: str, n_folds: int) -> None:
+    """A trial that was stopped after so many folds counts as tried too.
+
+    With less than one repeat it has no checksum, and so counts as unlike all others.
+    """
     with store.transaction():
-        if store.candidate(key).identity is None:
-            _identify(store, setup, key, store.predictions(key, range(setup.folds_in(repeats))))
+        if n_folds < setup.folds_in(1):
+            store.identify(key, key, None)
+        elif store.candidate(key).identity is None:
+            _identify(store, setup, key, store.predictions(key, range(n_folds)))
 
 
 def _identify(

@@ -7,7 +7,9 @@ import numpy as np
 
 from foldwise.data.digests import digest_of
 from foldwise.data.errors import StoreError
-from foldwise.data.rows import Array
+from foldwise.data.folds import Folds
+from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Array, Rows
 from foldwise.engine.session import Session
 from foldwise.metrics import row_losses
 from foldwise.store.records import Candidate
@@ -37,13 +39,16 @@ def smallest_losses(session: Session, candidates: Iterable[Candidate]) -> Array:
     A mean would let many similar candidates pick the rows, and would hide one model's large
     errors. The minimum marks only rows that every candidate predicts badly.
     """
-    rows, scoring = session.setup.rows, session.scoring
-    distinct = {each.digest: each for each in candidates}.values()
+    scoring, distinct = session.scoring, {each.digest: each for each in candidates}.values()
     folds = session.setup.folds.first_repeats(scoring.repeats_of(*distinct))
+    predictions = (scoring.predictions(each, folds.repeats) for each in distinct)
+    return smallest_losses_of(session.setup.rows, folds, predictions)
+
+
+def smallest_losses_of(rows: Rows, folds: Folds, predictions: Iterable[Predictions]) -> Array:
     losses = np.full(len(rows), np.inf)
-    for candidate in distinct:
-        predictions = scoring.predictions(candidate, folds.repeats)
-        losses = np.minimum(losses, row_losses(rows, folds, predictions))
+    for each in predictions:
+        losses = np.minimum(losses, row_losses(rows, folds, each))
     return losses if rows.weights is None else np.where(rows.weights > 0, losses, np.nan)
 
 

@@ -16,7 +16,7 @@ def run_race(session: Session, view: View, running: list[str]) -> dict[str, int]
     for repeats in range(1, session.setup.folds.repeats):
         if len(running) < 2:
             break
-        session.runner.fill(running, repeats)
+        session.runner.fill(running, session.setup.folds_in(repeats))
         running = [key for key in running if key not in session.runner.failures]
         out = _clearly_out(session, view, running, repeats)
         stopped |= {key: repeats for key in running if key in out}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from graphlib import TopologicalSorter
 
 from foldwise.data.digests import ALL_COLUMNS
@@ -76,8 +77,22 @@ class Registry:
                 waiting += parents[key]
         return [self.candidates[key] for key in TopologicalSorter(parents).static_order()]
 
+    def weights_of(self, blend: Candidate) -> dict[str, float]:
+        """Each member's weight by its name, the largest first. A single model has no members."""
+        members = sorted(blend.origin.members, key=lambda member: -member[1])
+        names = numbered(self._names_by_key.get(k) or self.candidates[k].label for k, _ in members)
+        return dict(zip(names, (weight for _, weight in members), strict=True))
+
+    @cached_property
+    def _names_by_key(self) -> dict[str, str]:
+        names = {own.key: name for name, own in reversed(self.names.items())}
+        for sweep in self.sweeps.values():
+            for trial, name in zip(sweep.trials, trial_names(sweep), strict=True):
+                names.setdefault(trial.key, name)
+        return names
+
     def is_sweep(self, name: object) -> bool:
-        """A candidate of the same name comes first."""
+        """Or a search. A candidate of the same name comes first."""
         return isinstance(name, str) and name in self.sweeps and name not in self.names
 
     def subject(self, name: str) -> Candidate:
@@ -132,18 +147,24 @@ class Registry:
             if name.startswith(sweep.label) and name in (names := trial_names(sweep)):
                 trial = sweep.trials[names.index(name)]
                 if not trial.is_finished:
-                    reason = trial.failure or "was stopped by the race."
+                    stop = (
+                        "was dropped by the search." if sweep.search else "was stopped by the race."
+                    )
+                    reason = trial.failure or stop
                     raise FoldwiseError(f"{name!r} has no score: it {reason}")
                 return self.labelled(trial.key, name)
         if name in self.sweeps:
-            raise FoldwiseError(
-                message("{name!r} is a sweep. Make a candidate of it with {keep}.", name=name)
-            )
+            template = "{name!r} is a sweep. Make a candidate of it with {keep}."
+            if self.sweeps[name].search:
+                template = "{name!r} is a search. Make a candidate of it with {keep_search}."
+            raise FoldwiseError(message(template, name=name))
         raise unknown("candidate", name, self.names)
 
 
 def trial_names(sweep: SweepRecord) -> list[str]:
     """These work wherever a candidate's name does."""
+    if sweep.search:
+        return [f"{sweep.label} #{number + 1}" for number in range(len(sweep.trials))]
     values = (map(from_text, trial.parameters.values()) for trial in sweep.trials)
     return numbered(f"{sweep.label} = {', '.join(map(value_text, each))}" for each in values)
 

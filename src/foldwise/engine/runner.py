@@ -1,11 +1,14 @@
 """Gets candidates fitted and their folds stored, doing only what is missing."""
 
+import math
 import platform
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from time import monotonic
 from typing import NamedTuple
 
 from foldwise.data.digests import digest_of_json
@@ -49,6 +52,8 @@ class Runner:
         """By candidate key."""
         self.failures: dict[str, Failure] = {}
         """Not stored: the cause may be gone by the next run, so that run tries again."""
+        self.seconds: dict[str, dict[int, float]] = defaultdict(dict)
+        """By key, the time of each fold fitted here. Candidates that share a fit share its time."""
 
     def check_has_data(self) -> None:
         if self.X is None:
@@ -95,10 +100,16 @@ class Runner:
         self.recipes.update(zip(keys, map(KnownRecipe, recipes, hashes), strict=True))
         return keys
 
-    def fill(self, keys: Iterable[str], repeats: int | None = None) -> None:
-        """Fit the folds that the store lacks, in all repeats or in the first few."""
+    def fill(
+        self, keys: Iterable[str], n_folds: int | None = None, deadline: float = math.inf
+    ) -> None:
+        """Fit the folds that the store lacks, and mark the candidates as finished.
+
+        With `n_folds`, fit only among the first so many, and only until `monotonic()` passes the
+        deadline. It is then for the caller to mark them.
+        """
         setup, store = self._setup, self._store
-        wanted = set(range(setup.folds_in(repeats or setup.folds.repeats)))
+        wanted = set(range(n_folds or len(setup.folds)))
         unfinished = [
             key
             for key in dict.fromkeys(keys)
@@ -113,8 +124,12 @@ class Runner:
                 self.failures |= {
                     k: each for k, each in results.items() if isinstance(each, Failure)
                 }
-        if repeats is None:
-            self._mark_finished(
+                for key, each in done.items():
+                    self.seconds[key][fold] = each.seconds or 0.0
+                if monotonic() > deadline:
+                    break
+        if n_folds is None:
+            self.mark_finished(
                 [key for key in unfinished if key not in self.failures], setup.folds.repeats
             )
 
@@ -127,7 +142,17 @@ class Runner:
                 store.identify(candidate.key, candidate.identity, None)
             for fold in range(self._setup.folds_in(repeats)):
                 store.put_fold(fold, {candidate.key: predictions[folds.slots(fold)]})
-        self._mark_finished([candidate.key], repeats)
+        self.mark_finished([candidate.key], repeats)
+
+    def mark_finished(self, keys: list[str], repeats: int) -> None:
+        """These candidates have every fold of their first repeats, and may now be scored."""
+        if not keys:
+            return
+        with self._store.transaction():
+            _note_versions(self._store)
+            for key in keys:
+                finish(self._store, self._setup, key, repeats)
+        self._scoring.prepare_for_readers()
 
     def holdout_hash(self, recipes: Sequence[Recipe]) -> str:
         """A custom scorer may read any column, so then the whole table counts."""
@@ -194,15 +219,6 @@ class Runner:
         todo = {each: [fold] for each, fold in folds.items()}
         run = self._fitter.run(cut, self._setup.folds, todo, self.options.progress)
         return {each: result for _, results in run for each, result in results.items()}
-
-    def _mark_finished(self, keys: list[str], repeats: int) -> None:
-        if not keys:
-            return
-        with self._store.transaction():
-            _note_versions(self._store)
-            for key in keys:
-                finish(self._store, self._setup, key, repeats)
-        self._scoring.prepare_for_readers()
 
 
 def _note_versions(store: Store) -> None:

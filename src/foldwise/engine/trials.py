@@ -2,28 +2,42 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from foldwise.data import limits
 from foldwise.data.errors import FitError
 from foldwise.data.messages import message
 from foldwise.data.text import unused_name
 from foldwise.engine.identity import count_stopped
+from foldwise.engine.masks import Ignore
 from foldwise.engine.race import run_race
 from foldwise.engine.registry import Registry, trial_names
 from foldwise.engine.scoring import View
 from foldwise.engine.session import Session
 from foldwise.engine.variants import Variant
+from foldwise.engine.verdicts import Verdicts
 from foldwise.store.records import Candidate, SweepRecord, Trial
 
 
-def check_room(session: Session, n_trials: int) -> None:
-    setup = session.setup
-    n_classes = 0 if setup.rows.classes is None else len(setup.rows.classes)
-    size = n_trials * limits.prediction_bytes(len(setup.folds.tested), n_classes)
+def check_room(session: Session, n_trials: int, n_folds: int | None = None) -> None:
+    size = n_trials * _bytes_per_trial(session, n_folds)
     if session.store.path is None:
-        remedy = "Sweep fewer values, use fewer repeats, or keep the study on disk with {path}."
+        remedy = "Try fewer values, use fewer repeats, or keep the study on disk with {path}."
         limits.check_bytes(size, limits.CALL_BYTES_IN_MEMORY, message(remedy))
-    limits.check_bytes(size, limits.CALL_BYTES_ON_DISK, "Sweep fewer values or repeats.")
+    limits.check_bytes(size, limits.CALL_BYTES_ON_DISK, "Try fewer values or repeats.")
+
+
+def room_for_trials(session: Session, n_folds: int) -> int:
+    limit = limits.CALL_BYTES_ON_DISK if session.store.path else limits.CALL_BYTES_IN_MEMORY
+    return limit // _bytes_per_trial(session, n_folds)
+
+
+def _bytes_per_trial(session: Session, n_folds: int | None) -> int:
+    rows, folds = session.setup.rows, session.setup.folds
+    n_classes = 0 if rows.classes is None else len(rows.classes)
+    return limits.prediction_bytes(int(folds.bounds[n_folds or len(folds)]), n_classes)
 
 
 def run_trials(
@@ -44,7 +58,10 @@ def run_trials(
     sweep = SweepRecord(
         label, base.label, base.key, trials, is_ablation, race_by.identity if race_by else None
     )
-    sweep = _register_trials(session, sweep, base, variants)
+    keys = register_variants(session, base, variants, trial_names(sweep))
+    sweep = replace(
+        sweep, trials=[replace(e, key=key) for e, key in zip(trials, keys, strict=True)]
+    )
     for trial in sweep.trials if retry else ():
         session.runner.failures.pop(trial.key, None)
     sweep = _fit_or_race(session, sweep, race_by)
@@ -59,32 +76,48 @@ def store_sweep(session: Session, sweep: SweepRecord) -> SweepRecord:
     store = session.store
     with store.transaction():
         for trial in sweep.trials:
-            if trial.stopped_after:
-                count_stopped(store, session.setup, trial.key, trial.stopped_after)
+            if n_folds := trial.dropped_after or session.setup.folds_in(trial.stopped_after or 0):
+                count_stopped(store, session.setup, trial.key, n_folds)
         registry = session.registry()
-        earlier = _earlier(registry, sweep)
+        earlier = earlier_sweep(registry, sweep)
         label = earlier.label if earlier else unused_name(sweep.label, registry.sweeps)
         sweep = store.sweeps[label] = replace(sweep, label=label)
     return sweep
 
 
-def _register_trials(
-    session: Session, sweep: SweepRecord, base: Candidate, variants: Sequence[Variant]
-) -> SweepRecord:
+def with_scoring(session: Session, sweep: SweepRecord, scoring: Any, ignore: Ignore) -> SweepRecord:
+    """The sweep with the metric and the mask that it was asked with, under which it is shown."""
+    metric = None if scoring is None else session.scoring.record_of(scoring)
+    rows = np.flatnonzero(ignore).tolist() if isinstance(ignore, np.ndarray) else ignore
+    return replace(sweep, metric=metric, ignore=rows)
+
+
+def verdicts_as_asked(session: Session, registry: Registry, sweep: SweepRecord) -> Verdicts:
+    ignore: Any = sweep.ignore
+    if isinstance(ignore, list):
+        ignore = np.isin(np.arange(len(session.setup.rows)), ignore)
+    compared = [registry.base_of(sweep), *filter(None, registry.trials_of(sweep))]
+    return Verdicts(session, registry, compared, sweep.metric, ignore)
+
+
+def register_variants(
+    session: Session, base: Candidate, variants: Sequence[Variant], labels: Sequence[str]
+) -> list[str]:
+    """Their keys."""
     drafts = [
         Candidate(
-            "", name, each.description, replace(each.origin, base=base.key), inputs=base.inputs
+            "", label, each.description, replace(each.origin, base=base.key), inputs=base.inputs
         )
-        for name, each in zip(trial_names(sweep), variants, strict=True)
+        for label, each in zip(labels, variants, strict=True)
     ]
     keys = session.runner.register(drafts, [variant.recipe for variant in variants])
-    registry = session.registry()
-    with session.store.transaction():
-        for key in keys:  # A trial that is reused on changed data did not depend on the change.
-            if registry.changed_columns(registry.candidates[key]):
-                session.store.set_inputs(key, base.inputs)
-    trials = [replace(trial, key=key) for trial, key in zip(sweep.trials, keys, strict=True)]
-    return replace(sweep, trials=trials)
+    if session.columns:
+        registry = session.registry()
+        with session.store.transaction():
+            for key in keys:  # A trial that is reused on changed data did not depend on the change.
+                if registry.changed_columns(registry.candidates[key]):
+                    session.store.set_inputs(key, base.inputs)
+    return keys
 
 
 def _fit_or_race(session: Session, sweep: SweepRecord, race_by: View | None) -> SweepRecord:
@@ -120,7 +153,7 @@ def _fit_unstopped(session: Session, sweep: SweepRecord, stopped: Mapping[str, i
 def _resume_race(session: Session, sweep: SweepRecord) -> SweepRecord | None:
     """A race that has been run keeps its stops, unless a trial now fails that did not then."""
     registry = session.registry()
-    earlier = _earlier(registry, sweep)
+    earlier = earlier_sweep(registry, sweep)
     if earlier is None or registry.why_sweep_outdated(earlier):
         return None
     pairs = list(zip(earlier.trials, sweep.trials, strict=True))
@@ -137,10 +170,12 @@ def _resume_race(session: Session, sweep: SweepRecord) -> SweepRecord | None:
     return None if any(new.failure and not old.failure for old, new in pairs) else resumed
 
 
-def _earlier(registry: Registry, sweep: SweepRecord) -> SweepRecord | None:
+def earlier_sweep(registry: Registry, sweep: SweepRecord) -> SweepRecord | None:
     """The stored sweep that this one repeats: on the same base, or on one that is outdated."""
 
     def request(each: SweepRecord) -> tuple[object, ...]:
+        if each.search:
+            return each.base_name, each.search.request
         parameters = [list(trial.parameters.items()) for trial in each.trials]
         return each.base_name, parameters, each.is_ablation, each.raced_by is None
 
@@ -149,7 +184,8 @@ def _earlier(registry: Registry, sweep: SweepRecord) -> SweepRecord | None:
 
     def has_same_results(stored: SweepRecord) -> bool:
         pairs = [(stored.base_key, sweep.base_key)]
-        pairs += [(old.key, new.key) for old, new in zip(stored.trials, sweep.trials, strict=True)]
+        if not sweep.search:
+            pairs += [(a.key, b.key) for a, b in zip(stored.trials, sweep.trials, strict=True)]
         known = [(identity(old), identity(new)) for old, new in pairs]
         return all(old == new for old, new in known if old and new)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.data.messages import message
 from foldwise.data.table import Table, column_names
 from foldwise.data.text import from_text, is_literal, numbered, setting_text, to_text
 from foldwise.fitting import Recipe, apply_features
@@ -18,6 +19,8 @@ from foldwise.store.records import Origin
 LEFT_OUT = "without"
 """The one parameter of an ablation."""
 
+Setting = dict[str, Any]
+"""A value for each of some parameters."""
 ParameterValues = dict[str, dict[str, Any]]
 """For each parameter, its values by their text."""
 
@@ -37,10 +40,8 @@ class Variant:
 
 def read_parameter_values(given: Mapping[str, Any]) -> ParameterValues:
     if not 1 <= len(given) <= 2:
-        raise FoldwiseError(
-            f"A sweep takes one or two parameters, not {len(given)}. For more, keep the best "
-            "value and sweep the next parameter around it."
-        )
+        template = "A sweep takes one or two parameters, not {n}. For more, use {search}."
+        raise FoldwiseError(message(template, n=len(given)))
     found = {name: by_text(_values(name, values)) for name, values in given.items()}
     size = math.prod(map(len, found.values()))
     limits.check_count(size, limits.SWEEP_VALUES, "values in a sweep", _FEWER)

@@ -69,6 +69,15 @@ class Verdicts:
     def score(self, candidate: Candidate) -> float:
         return self.view.evidence(candidate).score
 
+    def can_be_scored(self, candidate: Candidate) -> bool:
+        """Like `problem`, but without the evidence, which is costly for a custom scorer."""
+        try:
+            return candidate.repeats >= self.view.repeats and len(self.view.scores(candidate)) > 0
+        except StoreError:
+            raise
+        except FoldwiseError:
+            return False
+
     def problem(self, candidate: Candidate) -> str | None:
         """Why it has no score, if it has none."""
         if candidate.key not in self._problems:

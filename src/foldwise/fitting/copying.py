@@ -98,6 +98,12 @@ def _set(model: Model, path: str, value: Any) -> None:
         raise FoldwiseError(f"{name_of(owner)} does not let {name!r} be set: {error}") from error
 
 
+def plain_parameters(model: Model) -> dict[str, Any]:
+    """The parameters under their full names, without those that hold other estimators."""
+    found = _parameters(model).items()
+    return {name: value for name, value in found if next(parts(value), None) is None}
+
+
 def _parameters(model: Model) -> dict[str, Any]:
     return adapter_of(model).parameters(model)
 

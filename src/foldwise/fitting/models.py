@@ -20,7 +20,7 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Rows
 from foldwise.data.text import without_addresses
 from foldwise.fitting.adapters import ADAPTERS, adapter_of
-from foldwise.fitting.adapters.base import Model, classes, library_of
+from foldwise.fitting.adapters.base import Model, classes
 from foldwise.fitting.sample import keyword_of
 from foldwise.keys import release
 
@@ -203,7 +203,7 @@ def is_native(model: Model) -> bool:
 
 
 def _is_safe(part: Model) -> bool:
-    is_known = library_of(part) == "foldwise" or adapter_of(part).is_thread_safe(part)
+    is_known = isinstance(part, Wrapper) or adapter_of(part).is_thread_safe(part)
     return is_known and not any(map(_is_unknown_function, settings_of(part).values()))
 
 

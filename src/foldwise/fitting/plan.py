@@ -53,6 +53,12 @@ def plan_model(recipe: Recipe, model: Model, rows: Rows, shortcuts: bool) -> Pla
     return PlannedModel(recipe, last, steps, shortcut, (steps, series or id(last)), conversion)
 
 
+def one_fit_serves(a: Recipe, b: Recipe, rows: Rows) -> bool:
+    """Whether a shortcut reads both off one fit. They must be variants of one recipe."""
+    first, second = (plan_model(each, each.for_folds(0), rows, True) for each in (a, b))
+    return first.series == second.series
+
+
 def _find_shortcut(model: Model) -> tuple[Shortcut, Hashable] | tuple[None, None]:
     for shortcut in adapter_of(model).shortcuts:
         if (series := shortcut.series(model)) is not None:

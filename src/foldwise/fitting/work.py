@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from time import perf_counter
 from typing import Any
 
 from joblib import parallel_config
@@ -51,8 +52,13 @@ class Work:
             for keys in task.series:
                 if is_stopped():
                     break
-                series = [self.candidates[key] for key in keys]
-                results.update(zip(keys, _do_series(series, steps, task.fold), strict=True))
+                series, start = [self.candidates[key] for key in keys], perf_counter()
+                done = _do_series(series, steps, task.fold)
+                seconds = (perf_counter() - start) / len(keys)
+                for key, each in zip(keys, done, strict=True):
+                    if isinstance(each, Predictions):
+                        each = replace(each, seconds=seconds)
+                    results[key] = each
         return task.fold, results
 
     def _fold(self, task: Task, tables: Tables) -> FoldTables:

@@ -54,6 +54,8 @@ class Metric:
     """Whether rows with the same true class and the same predicted class are interchangeable."""
     calls_score: bool = False
     """Whether a custom scorer calls the model's own `score` method."""
+    ranks_like: Literal["squared error", "log loss"] | None = None
+    """A simpler loss that puts predictions for the same rows in the same order."""
     needs_every_class: bool = False
     needs_two_classes: bool = False
     uses_positive: bool = False

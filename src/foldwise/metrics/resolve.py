@@ -51,6 +51,8 @@ def _adapt_named(metric: Metric, rows: Rows) -> Metric:
     if rows.classes is not None:
         _check_classes(metric, rows.classes.tolist(), rows.positive)
         metric = replace(metric, uses_positive=metric.uses_positive and len(rows.classes) <= 2)
+    if metric.task != _task_of(rows):
+        metric = replace(metric, ranks_like=None)  # It reads the labels, not the probabilities.
     if metric.formula is None:
         Probe(metric, rows, None).check()
     if metric.task != _task_of(rows) and metric.scorer is not None:

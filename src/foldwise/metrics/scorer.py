@@ -43,6 +43,13 @@ class Scorer:
         """One score per fold."""
         return self._evaluate(predictions[self._slots.kept])[0]
 
+    def mean_or_worst(self, predictions: Predictions) -> float:
+        """For putting predictions in order: minus infinity if they cannot be scored."""
+        try:
+            return float(self.scores(predictions).mean())
+        except FoldwiseError:
+            return -np.inf
+
     def scores_and_influence(self, predictions: Predictions) -> tuple[Array, Array | None]:
         """One score per fold, and for each slot about how far its fold's would fall without it.
 
@@ -88,3 +95,9 @@ class Scorer:
                     methods=" or ".join(METHODS[each] for each in needed),
                 )
             )
+
+
+def pooled_scorer(metric: Metric, rows: Rows, tested: Array, table: Table | None) -> Scorer:
+    """Scores predictions for the rows at these positions all together, as one fold."""
+    one_fold = Folds(len(rows), tested, np.array([0, len(tested)]), (None,))
+    return Scorer(metric, rows, one_fold, table=table)

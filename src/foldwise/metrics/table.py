@@ -28,25 +28,30 @@ _ranking_of_probabilities = partial(_ranking, responses=("proba",))
 
 # One of scikit-learn's metric functions, given bare, means the first row that is made from it.
 METRICS = (
-    _share_explained("r2", values.r2),
+    _share_explained("r2", values.r2, ranks_like="squared error"),
     _share_explained("explained_variance", values.explained_variance),
     _share_explained("d2_absolute_error_score", d2.absolute_error),
-    _mean_error("neg_mean_squared_error", values.squared_error),
+    _mean_error("neg_mean_squared_error", values.squared_error, ranks_like="squared error"),
     _mean_error("neg_mean_absolute_error", values.absolute_error, aliases=("mae",)),
     _mean_error("neg_mean_absolute_percentage_error", values.percentage_error),
     _mean_error("neg_mean_squared_log_error", values.squared_log_error),
     _mean_error("neg_mean_poisson_deviance", values.poisson_deviance),
     _mean_error("neg_mean_gamma_deviance", values.gamma_deviance),
     _other_error(
-        "neg_root_mean_squared_error", values.root_of(values.squared_error), aliases=("rmse",)
+        "neg_root_mean_squared_error",
+        values.root_of(values.squared_error),
+        aliases=("rmse",),
+        ranks_like="squared error",
     ),
     _other_error("neg_root_mean_squared_log_error", values.root_of(values.squared_log_error)),
     _other_error("neg_median_absolute_error"),
     _other_error("neg_max_error"),
-    _mean_loss("neg_log_loss", probabilities.log_loss, aliases=("log_loss",)),
-    _mean_loss("neg_brier_score", probabilities.brier),
-    _of_probabilities("d2_log_loss_score", needs_every_class=True),
-    _of_probabilities("d2_brier_score"),
+    _mean_loss(
+        "neg_log_loss", probabilities.log_loss, aliases=("log_loss",), ranks_like="log loss"
+    ),
+    _mean_loss("neg_brier_score", probabilities.brier, ranks_like="squared error"),
+    _of_probabilities("d2_log_loss_score", needs_every_class=True, ranks_like="log loss"),
+    _of_probabilities("d2_brier_score", ranks_like="squared error"),
     _of_scores("top_k_accuracy", hits_among="rows"),
     _ranking("roc_auc", probabilities.auc, needs_two_classes=True, aliases=("auc",)),
     _ranking("average_precision", probabilities.average_precision, uses_positive=True),

@@ -11,6 +11,7 @@ from foldwise.analyses import compare, leaderboard, outliers
 from foldwise.analyses.holdout import looks
 from foldwise.analyses.numbers import percent
 from foldwise.analyses.overview import describe_models, describe_setup, versions_used
+from foldwise.analyses.search import compute as searches
 from foldwise.analyses.section import Card, Section, Subject
 from foldwise.analyses.standings import numbers_for
 from foldwise.analyses.sweep import compute as sweeps
@@ -23,6 +24,7 @@ from foldwise.report.answer import Conclusion
 
 SECTIONS: tuple[Callable[[Subject], Section | None], ...] = (
     leaderboard.report_section,
+    searches.report_section,
     sweeps.report_section,
     compare.report_section,
     outliers.report_section,

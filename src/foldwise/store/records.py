@@ -29,6 +29,8 @@ class Origin(Record):
     """The columns that it leaves out, as text."""
     members: list[tuple[str, float]] = field(default_factory=list)
     """For a blend, the key and the weight of each member."""
+    learned_from: list[str] = field(default_factory=list)
+    """For a blend with learned weights, the keys of all that it could choose from."""
     outside: bool = False
     """Whether its predictions were made elsewhere, and so cannot be made again."""
 
@@ -65,6 +67,15 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class ParametersRecord(Record):
+    """The parameters of a model that was added, each value as text."""
+
+    kind: str
+    """The name of its class or, for a pipeline, of each step's."""
+    values: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Name(Record):
     key: str
     added: bool = False
@@ -81,7 +92,7 @@ class MetricRecord(Record):
 
 @dataclass(frozen=True)
 class Trial(Record):
-    """One setting of a sweep's parameters."""
+    """One setting of the parameters of a sweep or a search."""
 
     parameters: dict[str, str]
     """Each value as its `repr`, numbered where two values of a parameter have the same."""
@@ -89,10 +100,24 @@ class Trial(Record):
     failure: str | None = None
     stopped_after: int | None = None
     """The number of repeats after which a race stopped it."""
+    dropped_after: int | None = None
+    """The number of folds after which a search dropped it."""
 
     @property
     def is_finished(self) -> bool:
-        return self.failure is None and self.stopped_after is None
+        return self.failure is None and self.stopped_after is None and self.dropped_after is None
+
+
+@dataclass(frozen=True)
+class SearchRecord(Record):
+    """What a search has, and a sweep does not."""
+
+    request: str
+    """A hash of its space, its limits, its metric and its mask."""
+    is_whole_grid: bool
+    """Whether it tried every combination."""
+    shared: list[str]
+    """The parameters whose values all come from one fit, such as a tree count."""
 
 
 @dataclass(frozen=True)
@@ -110,12 +135,15 @@ class SweepRecord(Record):
     """The metric that it was asked with; None for the study's own."""
     ignore: float | list[int] | None = None
     """The share of rows that it was asked to ignore, or their positions."""
+    search: SearchRecord | None = None
+    """None for a sweep."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         trials = list(map(Trial.from_json, stored["trials"]))
         metric = stored.get("metric") and MetricRecord.from_json(stored["metric"])
-        return super().from_json(stored | {"trials": trials, "metric": metric})
+        search = stored.get("search") and SearchRecord.from_json(stored["search"])
+        return super().from_json(stored | {"trials": trials, "metric": metric, "search": search})
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,9 @@ class Store:
         self.failed_names = Collection[str](database, "failed names")
         self.inputs = Collection[dict[str, str | None]](database, "inputs")
         self.sweeps = Collection[records.SweepRecord](database, "sweeps", records.SweepRecord)
+        self.parameters = Collection[records.ParametersRecord](
+            database, "parameters", records.ParametersRecord
+        )
         self.looks = Collection[records.LookRecord](database, "looks", records.LookRecord)
         self.outside_scores = Collection[float](database, "outside scores")
         self.masks = Collection[list[str]](database, "masks")

@@ -66,7 +66,11 @@ class Holdout:
     def _read_question(
         self, registry: Registry, asked: str | Sweep, baseline: str | None
     ) -> Question:
-        if isinstance(asked, str) and registry.is_sweep(asked):
+        if (
+            isinstance(asked, str)
+            and registry.is_sweep(asked)
+            and not registry.sweeps[asked].search
+        ):
             asked = sweep_of(self._session, registry.sweeps[asked])
         if isinstance(asked, Sweep):
             finished = registry.trials_of(asked.record)

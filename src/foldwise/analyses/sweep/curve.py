@@ -1,21 +1,19 @@
 """What a sweep's scores say: the best value, its plateau, and reasons for caution."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from foldwise.analyses.sweep.grid import Grid, Setting
+from foldwise.analyses.sweep.grid import Grid
 from foldwise.analyses.sweep.plateau import find_peak
+from foldwise.analyses.trials import Scored
 from foldwise.data.rows import Array
 from foldwise.engine.race import stops_hold
+from foldwise.engine.variants import Setting
 from foldwise.engine.verdicts import Verdicts
-from foldwise.store.records import Candidate, SweepRecord
-
-Scored = Sequence[Candidate | None]
-"""A sweep's candidates, with None for each trial that has no score."""
+from foldwise.store.records import SweepRecord
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from foldwise.data.rows import Array
-from foldwise.data.text import from_text, to_text
-from foldwise.engine.variants import ParameterValues
+from foldwise.data.text import are_numbers, from_text, to_text
+from foldwise.engine.variants import ParameterValues, Setting
 from foldwise.fitting import is_seed
-
-Setting = dict[str, Any]
-"""A value for each of some parameters."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ class Grid:
         }
         axes, coordinates = [], []
         for name, by_text in values.items():
-            is_ordered = not is_ablation and not is_seed(name) and _are_numbers(by_text.values())
+            is_ordered = not is_ablation and not is_seed(name) and are_numbers(by_text.values())
             texts = sorted(by_text, key=by_text.__getitem__) if is_ordered else list(by_text)
             axes.append(Axis(name, tuple(by_text[text] for text in texts), is_ordered))
             places = {text: place for place, text in enumerate(texts)}
@@ -102,10 +99,6 @@ class Grid:
         for setting in settings:
             chosen[np.ix_(*(axis.matches(setting) for axis in self.axes))] = True
         return sorted(self.trial_at[chosen].tolist())
-
-
-def _are_numbers(values: Any) -> bool:
-    return all(type(value) in (int, float) and math.isfinite(value) for value in values)
 
 
 def _reads_the_same(a: Any, b: Any) -> bool:

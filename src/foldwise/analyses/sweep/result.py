@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from foldwise.analyses.compare import Comparison, adjustment_note
-from foldwise.analyses.result import Result, plain
+from foldwise.analyses.compare import Comparison
+from foldwise.analyses.result import Result, failure_remarks, plain
 from foldwise.analyses.standings import (
     Standing,
     differences_of,
@@ -20,17 +20,17 @@ from foldwise.analyses.standings import (
     standings_text,
 )
 from foldwise.analyses.sweep.curve import Curve
-from foldwise.analyses.sweep.grid import Grid, Setting
+from foldwise.analyses.sweep.grid import Grid
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.messages import message
 from foldwise.data.text import count, first_few, setting_text, value_text
+from foldwise.engine.variants import Setting
 from foldwise.store.records import SweepRecord
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_PRINTED = 12
-_MOST_FAILURES_PRINTED = 3
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -107,13 +107,7 @@ class Sweep(Result):
 
     @property
     def remarks(self) -> list[str]:
-        failures = [
-            message("{name} {why}", name=name, why=why) for name, why in self.failed.items()
-        ]
-        if len(failures) > _MOST_FAILURES_PRINTED:
-            rest = message("{n:,} values failed; {list_failures}.", n=len(failures))
-            failures[_MOST_FAILURES_PRINTED:] = [rest]
-        return [*self.findings, *failures]
+        return [*self.findings, *failure_remarks(self.failed, "values")]
 
     @property
     def findings(self) -> list[str]:
@@ -200,10 +194,7 @@ class Sweep(Result):
             return []
         if self.record.is_ablation:
             return [f"The intervals are adjusted for {count(self.tried, 'candidate')}."]
-        verdict = f"The best value vs {best.baseline}: {best.verdict or 'no verdict'}."
-        if note := adjustment_note(best.verdict, best.alone.verdict):
-            verdict += f" It is {note}."
-        lines = [verdict, best.figures]
+        lines = best.in_short("The best value")
         if len(plateau := self.plateau) > 1:
             ranges = []
             for axis in self.grid.axes:

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.analyses.sweep.compute import sweep_of, with_scoring
-from foldwise.analyses.sweep.grid import Setting
+from foldwise.analyses.sweep.compute import sweep_of
 from foldwise.analyses.sweep.result import Sweep
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError, unknown
@@ -20,7 +19,8 @@ from foldwise.engine.blending import add_blend
 from foldwise.engine.masks import Ignore
 from foldwise.engine.scoring import View
 from foldwise.engine.session import Session
-from foldwise.engine.trials import check_room, run_trials, store_sweep
+from foldwise.engine.trials import check_room, run_trials, store_sweep, with_scoring
+from foldwise.engine.variants import Setting
 from foldwise.fitting import is_seed
 
 

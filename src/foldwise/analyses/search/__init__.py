@@ -1,0 +1,1 @@
+"""A search over many parameters: its result, and keeping it as a candidate."""

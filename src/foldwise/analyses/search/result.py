@@ -1,0 +1,169 @@
+"""The result of a search: its text, its table and its plot."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.analyses.compare import Comparison
+from foldwise.analyses.numbers import Numbers
+from foldwise.analyses.result import Result, failure_remarks, plain
+from foldwise.analyses.standings import Standing, standings_frame
+from foldwise.data.errors import unknown
+from foldwise.data.text import are_numbers, count, first_few, setting_text, short_names, value_text
+from foldwise.engine.variants import Setting
+from foldwise.store.records import SweepRecord
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WORTH_NAMING = 0.05
+_MOST_PANELS = 8
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Search(Result):
+    """Every trial of a search, and the best one against the candidate that it is around."""
+
+    record: SweepRecord
+    metric: str
+    settings: tuple[Setting, ...]
+    """One for each trial, as are `standings` and `early_scores`."""
+    standings: tuple[Standing, ...]
+    early_scores: tuple[float, ...]
+    """The scores on the first folds, which dropped trials have too."""
+    n_early_folds: int
+    n_folds: int
+    """The number of folds that the finished trials are scored on."""
+    best_index: int
+    comparison: Comparison | None
+    """The best trial against the base. None if the base has no score."""
+    importance: dict[str, float]
+    """For each parameter, the share of the differences between trials that it alone explains."""
+    failed: dict[str, str]
+    """Why each trial that failed did, by its name."""
+    tried: int
+    method_notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.record.label
+
+    @property
+    def best(self) -> Setting:
+        """The setting with the highest score, among the trials that finished."""
+        return dict(self.settings[self.best_index])
+
+    @property
+    def headline(self) -> str:
+        number, trials = self.best_index + 1, count(len(self.settings), "trial")
+        return f"{self.record.base_name}: the best of {trials} is #{number}"
+
+    @property
+    def remarks(self) -> list[str]:
+        return [*self.findings, *failure_remarks(self.failed, "trials")]
+
+    @property
+    def findings(self) -> list[str]:
+        """The remarks, apart from the failures."""
+        setting = setting_text(self.best) or "The model as it was given."
+        lines = [setting, *self._gain(), self._what_mattered(), self._dropped()]
+        return list(filter(None, [*lines, *self.method_notes]))
+
+    @property
+    def plot_height(self) -> float:
+        from foldwise.plots import panels
+
+        return panels.height_of(len(self._plotted()))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per trial, in the order of their numbers. Only finished ones have a `score`."""
+        frame = standings_frame(self.standings, None).set_index("name")
+        frame["early_score"], frame["status"] = self.early_scores, self._statuses()
+        names = dict.fromkeys(name for setting in self.settings for name in setting)
+        for place, name in enumerate(names):
+            # As objects, since pandas would turn 3 and None into 3.0 and NaN.
+            values = [setting.get(name, math.nan) for setting in self.settings]
+            column = pd.Series(values, index=frame.index, dtype=object)
+            is_uniform = len(set(map(type, values))) == 1
+            column = column.infer_objects() if is_uniform else column
+            frame.insert(place, name, column, allow_duplicates=True)
+        return frame
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "name best metric comparison importance tried failed n_folds method_notes"
+        trials = [
+            vars(standing) | {"parameters": setting, "early_score": early, "status": status}
+            for standing, setting, early, status in zip(
+                self.standings, self.settings, self.early_scores, self._statuses(), strict=True
+            )
+        ]
+        own = {name: getattr(self, name) for name in names.split()}
+        return plain(own | {"baseline": self.record.base_name, "trials": trials})
+
+    def plot(self, ax: "Axes | None" = None, parameter: str | None = None) -> "Axes":
+        """Draw each trial's score against each parameter, or one. Returns the first panel."""
+        from foldwise.plots import canvas, panels
+
+        known = list(dict.fromkeys(name for setting in self.settings for name in setting))
+        if parameter is not None and parameter not in known:
+            raise unknown("parameter of this search", parameter, known)
+        names = [parameter] if parameter else self._plotted() or known[:1]
+        short = short_names(known)
+        y_name = self.metric
+        if self.n_early_folds < self.n_folds:
+            y_name += f" on the first {count(self.n_early_folds, 'fold')}"
+        return panels.score_panels(
+            canvas.axes_for(ax, panels.height_of(len(names))),
+            {short[name]: self._column(name) for name in names},
+            np.array(self.early_scores),
+            is_finished=np.isfinite([each.score for each in self.standings]),
+            best=self.best_index,
+            y_name=y_name,
+        )
+
+    def _plotted(self) -> list[str]:
+        return list(self.importance)[:_MOST_PANELS]
+
+    def _column(self, name: str) -> list[Any]:
+        """Numbers, or else text. None where a trial does not have the parameter."""
+        present = [setting[name] for setting in self.settings if name in setting]
+        show = float if are_numbers(present) else value_text
+        return [show(setting[name]) if name in setting else None for setting in self.settings]
+
+    def _statuses(self) -> list[str]:
+        return [
+            self.failed.get(each.name)
+            or (
+                "ok"
+                if trial.is_finished
+                else f"dropped after {count(trial.dropped_after or 0, 'fold')}"
+            )
+            for trial, each in zip(self.record.trials, self.standings, strict=True)
+        ]
+
+    def _gain(self) -> list[str]:
+        if (best := self.comparison) is None:
+            score = self.standings[self.best_index].score
+            return [f"Its {self.metric} is {Numbers(0, score).score(score)}."]
+        return best.in_short("The best trial")
+
+    def _what_mattered(self) -> str | None:
+        if len(self.importance) < 2:
+            return None
+        named = [f"{n} ({s:.0%})" for n, s in self.importance.items() if s >= _WORTH_NAMING]
+        if not named:
+            return "No single parameter clearly explains the differences between the trials."
+        return f"What mattered, as a share of the differences between trials: {first_few(named)}."
+
+    def _dropped(self) -> str | None:
+        dropped = sum(trial.dropped_after is not None for trial in self.record.trials)
+        if not dropped:
+            return None
+        finished = sum(trial.is_finished for trial in self.record.trials)
+        return (
+            f"{count(finished, 'trial')} had {count(self.n_folds, 'fold')}, and the search "
+            f"dropped {dropped:,} earlier."
+        )

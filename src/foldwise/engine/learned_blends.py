@@ -1,0 +1,145 @@
+"""Blends whose weights are learned from stored predictions."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+
+import numpy as np
+
+from foldwise.data.digests import digest_of_json
+from foldwise.data.errors import FoldwiseError
+from foldwise.data.folds import Folds
+from foldwise.data.predictions import Predictions, average, check_has_probabilities
+from foldwise.data.rows import Array
+from foldwise.engine.registry import Registry, bind
+from foldwise.engine.scoring import View
+from foldwise.engine.session import Session
+from foldwise.metrics import GreedySelection
+from foldwise.store.records import Candidate, Origin
+
+_MOST_PASSES = 3
+"""Seeing each row more often than this did not improve the weights in the search benchmark."""
+_MOST_SLOTS = 30_000
+_MOST_VALUES = 20_000_000
+_MOST_FROM_A_SWEEP = 25
+_MOST_WEIGHTS_PER_REPEAT = 10
+
+
+def add_learned_blend(
+    session: Session, registry: Registry, name: str, pool: Sequence[Candidate], view: View
+) -> None:
+    """Store a blend of some of the pool, chosen by the view's metric on the view's rows.
+
+    The final model gets weights learned on all rows. Each fold's stored predictions get weights
+    learned on that fold's training rows, so the score includes the luck of choosing them.
+    """
+    if not view.metric.has_code:
+        raise FoldwiseError(
+            f"Learning weights needs the custom scorer {view.metric.name}, and a study's file "
+            "holds no code. Make the Study again with its data and scorer."
+        )
+    for each in pool:
+        registry.check_up_to_date(each)
+        view.scores(each)  # Raises the reason if it has none.
+    pool = list({each.digest: each for each in pool}.values())
+    folds = session.setup.folds.first_repeats(view.repeats)
+    learner = WeightLearner(session, view, folds, [each.key for each in pool], view.ignore)
+    final = learner.weights()
+    members = [(pool[at].key, float(final[at])) for at in np.argsort(-final, kind="stable")]
+    origin = Origin(
+        members=[member for member in members if member[1]], learned_from=[e.key for e in pool]
+    )
+    key = digest_of_json([origin.members, origin.learned_from, view.identity, view.repeats])
+    description = f"a learned blend of {len(origin.members)} of {len(pool)} candidates"
+    if not any(each.repeats for each in session.store.with_recipe(key)):
+        by_fold = list(_blended_folds(session, learner, pool, folds))
+        blend = Candidate(key, name, description, origin, recipe_hash=key)
+        session.runner.put(blend, Predictions.concatenate(by_fold), view.repeats)
+    bind(session.store, name, key)
+
+
+def all_that_can_be_blended(session: Session, registry: Registry) -> list[Candidate]:
+    """The listed candidates and trials. Nothing here depends on a score, which would leak.
+
+    A learned blend is left out, as its predictions rest on weights that have seen other folds.
+    """
+    found = [each for each in map(registry.get, registry.names) if not each.origin.learned_from]
+    for record in registry.sweeps.values():
+        trials = list(filter(None, registry.trials_of(record)))
+        most = len(trials) if record.search else _MOST_FROM_A_SWEEP
+        places = np.linspace(0, len(trials) - 1, min(most, len(trials)))
+        found += [trials[round(place)] for place in places]
+    usable = (each for each in found if each.repeats and not registry.why_outdated(each))
+    return [each for each in usable if can_be_blended(session, each.key)]
+
+
+def can_be_blended(session: Session, key: str) -> bool:
+    if session.setup.rows.classes is None:
+        return True
+    return session.store.predictions(key, range(1)).proba is not None
+
+
+class WeightLearner:
+    """Learns weights for these keys from their predictions on the folds, or on a sample of them."""
+
+    def __init__(
+        self, session: Session, view: View, folds: Folds, keys: Sequence[str], ignore: Array | None
+    ) -> None:
+        rows = session.setup.rows
+        folds = folds.first(folds.count_covering(_MOST_PASSES * len(rows)))
+        slots = counted_slots(session, folds, ignore)
+        width = len(keys) * (1 if rows.classes is None else len(rows.classes))
+        if len(slots) > (most := max(1, min(_MOST_SLOTS, _MOST_VALUES // width))):
+            slots = np.sort(np.random.default_rng(0).choice(slots, most, replace=False))
+
+        def read(key: str) -> Predictions:
+            predictions = session.store.predictions(key, range(len(folds)))
+            if rows.classes is not None:
+                check_has_probabilities(predictions)
+            return predictions[slots]
+
+        self._tested, self._count = folds.tested[slots], len(keys)
+        self._selection = GreedySelection(
+            view.metric, rows, self._tested, map(read, keys), session.table
+        )
+
+    def weights(self, allowed_rows: Array | None = None) -> Array:
+        """Equal weights if no allowed row has a prediction, as in the first of forward folds."""
+        slots = np.arange(len(self._tested))
+        if allowed_rows is not None:
+            slots = slots[np.isin(self._tested, allowed_rows)]
+        if not len(slots):
+            return np.full(self._count, 1 / self._count)
+        return self._selection.weights(slots)
+
+
+def counted_slots(session: Session, folds: Folds, ignore: Array | None) -> Array:
+    """Those whose rows have weight and are not ignored."""
+    weights = session.setup.rows.weights
+    counts = np.ones(folds.n_rows, dtype=bool) if weights is None else weights > 0
+    return np.flatnonzero((counts if ignore is None else counts & ~ignore)[folds.tested])
+
+
+def _blended_folds(
+    session: Session, learner: WeightLearner, pool: Sequence[Candidate], folds: Folds
+) -> Iterator[Predictions]:
+    """Learning on a fold's training rows keeps its groups, its time order and any gap."""
+    classify = session.setup.rows.classes is not None
+    has_threshold = classify and any(
+        session.store.predictions(each.key, range(1)).threshold is not None for each in pool
+    )
+    for run in _runs(folds):
+        weights = learner.weights(reduce(np.intersect1d, (folds[fold][0] for fold in run)))
+        chosen = weights.nonzero()[0]
+        members = (session.store.predictions(pool[at].key, run) for at in chosen)
+        blended = average(members, weights[chosen], classify)
+        if has_threshold and blended.threshold is None:  # Every fold must have one, or none.
+            blended = Predictions(**blended.arrays, threshold=np.full(len(blended), 0.5))
+        yield blended
+
+
+def _runs(folds: Folds) -> Iterable[range]:
+    """The folds that share weights: each alone, unless they are as many as in leave-one-out."""
+    by_repeat = np.arange(len(folds)).reshape(folds.repeats, -1)
+    count = min(by_repeat.shape[1], _MOST_WEIGHTS_PER_REPEAT)
+    runs = (run for repeat in by_repeat for run in np.array_split(repeat, count))
+    return (range(run[0], run[-1] + 1) for run in runs)

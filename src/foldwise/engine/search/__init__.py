@@ -1,0 +1,1 @@
+"""Searches over many parameters: a `space` gives settings, and a `schedule` fits them."""

@@ -1,0 +1,1 @@
+"""`SearchCV`: a search as a scikit-learn estimator."""

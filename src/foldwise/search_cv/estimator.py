@@ -1,0 +1,257 @@
+"""The estimator that stands in for `GridSearchCV` and `RandomizedSearchCV`."""
+
+import copy
+from collections.abc import Mapping
+from contextlib import suppress
+from time import perf_counter
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.exceptions import FitFailedWarning
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from foldwise.analyses.search.run import keep_blend
+from foldwise.data.columns import is_whole
+from foldwise.data.errors import FitError, FoldwiseError, FoldwiseWarning, notice
+from foldwise.data.table import Table
+from foldwise.engine import arguments
+from foldwise.engine.adding import register_model
+from foldwise.engine.registry import bind
+from foldwise.engine.search.bias import expected_score
+from foldwise.engine.search.budget import Budget
+from foldwise.engine.search.job import Request
+from foldwise.engine.search.run import Searched, run_searches
+from foldwise.engine.session import Session
+from foldwise.estimators.final import FinalModel
+from foldwise.fitting import Recipe, task_of_model, with_parameters
+from foldwise.fitting.sample import WEIGHT
+from foldwise.search_cv.arguments import (
+    ONLY_METRIC,
+    deciding_metric,
+    read_data,
+    read_scorings,
+    read_space,
+)
+from foldwise.search_cv.predicting import PredictingMixin, check_has_final_model
+from foldwise.search_cv.results import cv_results, train_scores
+from foldwise.store.records import SweepRecord
+from foldwise.study import Study, session_of
+
+_BASE, _BEST, _BLEND = "model", "best", "blend"
+
+
+class FailedTrialsWarning(FoldwiseWarning, FitFailedWarning):
+    """A filter for scikit-learn's warning applies to this one too."""
+
+
+class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
+    """Search an estimator's parameters, and predict with a learned blend of the trials.
+
+    Parameters
+    ----------
+    estimator : A regressor or a classifier.
+    param_grid : A dict, or a list of dicts, of lists and SciPy distributions. Default: built in.
+        `param_distributions` is another name for it.
+    n_iter : The number of settings to draw. Default: all of a grid, and otherwise 32.
+    time_budget : Seconds for the whole of `fit`, in which as many settings as possible are tried.
+    scoring : A scorer or its name, or a list or dict of them. Default: R² or accuracy.
+    cv, repeats : The numbers of folds and of shuffles; or, as `cv`, a splitter or a list of pairs.
+    refit : False fits no final model. With several metrics, it names the one that decides. A
+        function picks the best index from `cv_results_`, and there is then no blend.
+    blend : False predicts with `best_estimator_`, as does a classifier without probabilities.
+    n_jobs : The largest number of cores to use.
+    random_state : Seeds the folds, the draws and any model that has no seed of its own.
+    verbose : Above 0, it shows a progress bar and prints the result.
+    path : A file that keeps the study, so that a search that is killed can resume.
+    error_score : What `cv_results_` shows for a trial that fails, or "raise". It never ranks.
+    return_train_score : Adds training scores to `cv_results_`, with plain fits of every trial.
+    pre_dispatch : Has no effect.
+
+    Attributes
+    ----------
+    best_params_, best_score_, best_index_, best_estimator_, cv_results_ : As in scikit-learn.
+    expected_score_ : The score to expect of the final model, corrected for selection bias.
+    blend_ : The fitted blend, or None if `best_estimator_` predicts.
+    study_ : The `Study`, with the candidates "best" and "blend". A pickled copy has None.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> SearchCV(Ridge(), {"alpha": [0.1, 10]}).fit(X, y).best_params_
+    {'alpha': 0.1}
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any = None,
+        *,
+        n_iter: int | None = None,
+        time_budget: float | None = None,
+        scoring: Any = None,
+        cv: Any = 5,
+        repeats: int = 1,
+        refit: Any = True,
+        blend: bool = True,
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+        verbose: int = 0,
+        path: Any = None,
+        param_distributions: Any = None,
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+        pre_dispatch: Any = None,
+    ) -> None:
+        self.estimator, self.param_grid = estimator, param_grid
+        self.n_iter, self.time_budget = n_iter, time_budget
+        self.scoring, self.cv, self.repeats = scoring, cv, repeats
+        self.refit, self.blend = refit, blend
+        self.n_jobs, self.random_state, self.verbose, self.path = (
+            n_jobs,
+            random_state,
+            verbose,
+            path,
+        )
+        self.param_distributions, self.error_score = param_distributions, error_score
+        self.return_train_score, self.pre_dispatch = return_train_score, pre_dispatch
+
+    def fit(self, X: Table, y: Any = None, *, groups: Any = None, **fit_params: Any) -> Self:
+        """A group never spans training and test rows. `sample_weight` reaches the scores too."""
+        budget = Budget(arguments.read_time_budget(self.time_budget), bool(self.refit))
+        scorings = read_scorings(self.scoring, self.estimator)
+        deciding = deciding_metric(scorings, self.refit)
+        X, y = read_data(X, y, task_of_model(self.estimator))
+        study = self._new_study(X, y, groups, fit_params.get(WEIGHT), scorings[deciding])
+        session = session_of(study)
+        for scoring in scorings.values():  # An unsuitable metric is refused before any fit.
+            session.scoring.view(scoring)
+        found = self._search(session, {k: v for k, v in fit_params.items() if k != WEIGHT}, budget)
+        self._report_failures(found.record)
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # An earlier fit may have set what this one does not.
+        self.study_, self._deciding = study, deciding
+        self._note_results(session, found, scorings)
+        if self.return_train_score:
+            self.cv_results_ |= self._train_scores(X, y, study.folds[: self.n_splits_], fit_params)
+        self._choose(study, found.record)
+        if self.verbose:
+            print(study.searches[found.record.label])
+        return self
+
+    def score(self, X: Table, y: Any, **params: Any) -> float:
+        """The final model's score, by the metric that decided."""
+        check_has_final_model(self, "score")
+        check_is_fitted(self)
+        scorer = self.scorer_[self._deciding] if self.multimetric_ else self.scorer_
+        return scorer(self, X, y, **params)
+
+    def _new_study(self, X: Table, y: Any, groups: Any, weights: Any, scoring: Any) -> Study:
+        return Study(
+            X,
+            y,
+            scoring=scoring,
+            task=task_of_model(self.estimator),
+            cv=5 if self.cv is None else self.cv,
+            repeats=self.repeats,
+            groups=groups,
+            sample_weight=weights,
+            holdout=None,
+            path=self.path,
+            n_jobs=self.n_jobs,
+            random_state=self.random_state,
+            progress=bool(self.verbose),
+            vary_seeds=False,
+        )
+
+    def _search(self, session: Session, fit_params: dict[str, Any], budget: Budget) -> Searched:
+        """The estimator as given is not fitted: it may be slow, or have steps left open."""
+        space = read_space(self.param_grid, self.param_distributions)
+        n_iter = arguments.read_n_iter(self.n_iter)
+        arguments.check_fit_params(session, fit_params)
+        recipe = Recipe(self.estimator, fit_params=fit_params)
+        request = Request(register_model(session, _BASE, recipe), recipe, space, n_iter)
+        has_own_folds = not (self.cv is None or is_whole(self.cv))
+        [found] = run_searches(session, [request], budget, drops_from_grids=not has_own_folds)
+        return found
+
+    def _report_failures(self, record: SweepRecord) -> None:
+        if failures := [each for each in record.trials if each.failure]:
+            first = f"The first, with {failures[0].parameters}, {failures[0].failure}"
+            if self.error_score == "raise":
+                raise FitError(f"A trial failed. {first}")
+            counts = f"{len(failures):,} of {len(record.trials):,}"
+            notice(f"{counts} trials failed, and do not rank. {first}", FailedTrialsWarning)
+
+    def _note_results(self, session: Session, found: Searched, scorings: Mapping[str, Any]) -> None:
+        finished = filter(None, session.registry().trials_of(found.record))
+        repeats = session.scoring.repeats_of(*finished)
+        views = {name: session.scoring.view(each, None, repeats) for name, each in scorings.items()}
+        shown = np.nan if self.error_score == "raise" else self.error_score
+        self.cv_results_ = cv_results(session, found, views, shown)
+        self.n_splits_ = session.setup.folds_in(repeats)
+        self.multimetric_ = list(scorings) != [ONLY_METRIC]
+        scorers = {name: view.metric.scorer for name, view in views.items()}
+        self.scorer_: Any = scorers if self.multimetric_ else scorers[ONLY_METRIC]
+
+    def _train_scores(self, X: Table, y: Any, folds: Any, params: Any) -> dict[str, Any]:
+        scorers = self.scorer_ if self.multimetric_ else {ONLY_METRIC: self.scorer_}
+        models = (with_parameters(self.estimator, each) for each in self.cv_results_["params"])
+        return train_scores(models, X, y, scorers, cv=folds, n_jobs=self.n_jobs, params=params)
+
+    def _choose(self, study: Study, record: SweepRecord) -> None:
+        """Put the best trial and the blend on the study's list, and fit them on all rows."""
+        session, results = session_of(study), self.cv_results_
+        index, means = self._best_index(record), results[f"mean_test_{self._deciding}"]
+        bind(session.store, _BEST, record.trials[index].key)
+        if self.multimetric_ and self.refit is False:
+            return
+        self.best_index_, self.best_params_ = index, results["params"][index]
+        self.best_score_ = means[index]
+        wants_blend = self.blend and self.refit and not callable(self.refit)
+        has_blend = wants_blend and keep_blend(session, _BLEND, record)
+        self.expected_score_ = expected_score(session, record, _BLEND if has_blend else _BEST)
+        if not self.refit:
+            return
+        start = perf_counter()
+        best = self._final_model = study.fit(_BEST)
+        self.best_estimator_ = best.estimators_[0] if isinstance(best, FinalModel) else best
+        self.blend_ = None
+        if has_blend:
+            self.blend_ = self._final_model = study.fit(_BLEND)
+        self.refit_time_ = perf_counter() - start
+
+    def _best_index(self, record: SweepRecord) -> int:
+        results = self.cv_results_
+        ranks = results[f"rank_test_{self._deciding}"]
+        index = self.refit(results) if callable(self.refit) else ranks.argmin()
+        if not is_whole(index) or not 0 <= index < len(record.trials):
+            raise FoldwiseError(f"refit gave {index!r}. It must give an index of cv_results_.")
+        has_score = np.isfinite(results[f"mean_test_{self._deciding}"][index])
+        if not (has_score and record.trials[index].is_finished):
+            raise FoldwiseError(
+                f"Trial {index} was chosen, but it failed, was dropped or has no score by this "
+                "metric. Check the scoring, and let any refit function skip means that are NaN."
+            )
+        return int(index)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A study holds an open database and the training rows, and stays out of a pickle."""
+        state = dict(super().__getstate__())
+        return state | {"study_": None} if "study_" in state else state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        with suppress(AttributeError, TypeError):  # A model need not derive from BaseEstimator.
+            inner = copy.deepcopy(get_tags(self.estimator))
+            tags.estimator_type, tags.input_tags = inner.estimator_type, inner.input_tags
+            tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+            tags.target_tags.positive_only = inner.target_tags.positive_only
+        if tags.classifier_tags:
+            tags.classifier_tags.multi_label = False
+        tags.non_deterministic = self.time_budget is not None
+        return tags

@@ -24,7 +24,9 @@ class _Objective:
 
     def __call__(self, params):
         model = clone(self.model).set_params(**params)
-        return cross_val_score(model, self.X, self.y, cv=self.cv, scoring=self.sample.scoring).mean()
+        return cross_val_score(
+            model, self.X, self.y, cv=self.cv, scoring=self.sample.scoring
+        ).mean()
 
     def finish(self, params, seconds):
         """The result of a search that ended on those parameters after so many seconds."""
@@ -105,11 +107,12 @@ def flaml(sample, name, seconds):
 
 
 def autogluon(sample):
-    """Its default boosters and forests, bagged over five folds and blended. No neural networks."""
+    """Its boosters and forests, bagged over five folds and blended. No neural networks."""
     from autogluon.tabular import TabularPredictor
 
     X, X_new, y, _ = sample.frames
     n_classes = len(set(y)) if sample.has_classes else 0
+    others = {name: {} for name in ("CAT", "XGB", "RF", "XT")}
     with tempfile.TemporaryDirectory() as folder:
         start = process_time()
         predictor = TabularPredictor(
@@ -120,7 +123,7 @@ def autogluon(sample):
             verbosity=0,
         ).fit(
             X.assign(target=y),
-            excluded_model_types=["NN_TORCH", "FASTAI"],
+            hyperparameters={"GBM": [{}, {"extra_trees": True}], **others},
             num_bag_folds=5,
             num_stack_levels=0,
             num_cpus=1,
@@ -128,4 +131,5 @@ def autogluon(sample):
         )
         predicted = (predictor.predict_proba if n_classes else predictor.predict)(X_new)
         seconds = process_time() - start
-        return {"seconds": seconds, "loss": sample.loss(predicted), "models": predictor.model_names()}
+        fitted = predictor.leaderboard().set_index("model")["fit_time_marginal"].to_dict()
+        return {"seconds": seconds, "loss": sample.loss(predicted), "models": fitted}

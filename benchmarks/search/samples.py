@@ -82,10 +82,9 @@ class Sample:
         return "neg_log_loss" if self.has_classes else "neg_mean_squared_error"
 
     @cached_property
-    def frames(self):
-        """X, X_new, y and y_new, with the table's text columns and missing values."""
+    def _split(self):
         X, y = read_table(self.table)
-        X, X_new, y, y_new = train_test_split(
+        return train_test_split(
             X,
             y,
             train_size=self.n_rows,
@@ -93,8 +92,20 @@ class Sample:
             stratify=y if self.has_classes else None,
             random_state=zlib.crc32(self.name.encode()),
         )
-        if not self.has_classes:  # So that one range of penalties suits every table.
-            y, y_new = (y - y.mean()) / y.std(), (y_new - y.mean()) / y.std()
+
+    @property
+    def target_scale(self):
+        """Amounts are standardised, so that one range of penalties suits every table."""
+        y = self._split[2]
+        return (0, 1) if self.has_classes else (y.mean(), y.std())
+
+    @cached_property
+    def frames(self):
+        """X, X_new, y and y_new, with the table's text columns and missing values."""
+        X, X_new, y, y_new = self._split
+        if not self.has_classes:
+            centre, spread = self.target_scale
+            y, y_new = (y - centre) / spread, (y_new - centre) / spread
         return X, X_new, y, y_new
 
     @cached_property

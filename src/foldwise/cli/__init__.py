@@ -6,7 +6,7 @@ and the modules that need them, only once it runs.
 
 import click
 
-from foldwise.cli.commands import demo, fit, predict, read, remove, run
+from foldwise.cli.commands import demo, fit, predict, read, remove, run, search
 from foldwise.cli.console import Group
 
 
@@ -30,7 +30,9 @@ def main() -> None:
 for _command in (
     run.run,
     fit.add,
+    search.search,
     fit.sweep,
+    search.blend,
     fit.look,
     predict.predict,
     read.compare,

@@ -10,9 +10,10 @@ from typing import Any, Self
 from foldwise.cli.files.dataset import Dataset
 from foldwise.cli.source import Source, source_of
 from foldwise.cli.specs import Spec, parse_specs
+from foldwise.cli.stock import stock_space
 from foldwise.data.errors import FitError, FoldwiseError, notice
 from foldwise.data.messages import message
-from foldwise.engine.adding import fit_model
+from foldwise.engine.adding import fit_model, recall_unfitted, register_model
 from foldwise.fitting import Recipe
 from foldwise.store.database import is_writable
 from foldwise.store.records import Candidate, Name, SpecRecord
@@ -56,6 +57,23 @@ class LoadedStudy:
                 notice(f"The earlier {name!r} is off the leaderboard, as the new {failed[name]}")
         return failed
 
+    def register(self, spec: Spec) -> tuple[Candidate, Recipe]:
+        """The base of a search, which is not fitted itself and is not on the list."""
+        session, columns = session_of(self.study), self.dataset.features
+        recipe = Recipe(spec.build(self.dataset.values[columns], self.study.task), columns)
+        candidate = register_model(session, spec.name, recipe)
+        session.store.specs[_spec_key(candidate)] = SpecRecord(spec.text, columns)
+        return candidate, recipe
+
+    def own_space(self, name: str) -> Any:
+        """The space of a stock model that has more to search than its last step; else None."""
+        session = session_of(self.study)
+        if name not in session.added:
+            return None
+        candidate, recipe = session.added[name]
+        spec = Spec(name, session.store.specs[_spec_key(candidate)].spec)
+        return stock_space(spec.stock_name, recipe, session)
+
     def rebuild(self, stored: Candidate, spec: Spec, columns: list[str]) -> None:
         """Give the study a candidate's model again. One that was removed stays off the list."""
         session = session_of(self.study)
@@ -64,7 +82,9 @@ class LoadedStudy:
             session.registry().check_up_to_date(stored)
         model = spec.build(self.dataset.values[columns], self.study.task)
         self.recipes.append((model, columns))
-        if not is_listed:
+        if stored.identity is None:  # Only the trials of a search around it were fitted.
+            recall_unfitted(session, stored, Recipe(model, columns))
+        elif not is_listed:
             fit_model(session, stored.label, Recipe(model, columns))
         elif self._add(spec, model, columns).identity != stored.identity:
             notice(f"The data or code of {stored.label!r} has changed. It is a new candidate now.")

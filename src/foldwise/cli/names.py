@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from sklearn.pipeline import Pipeline
 
+from foldwise.cli.console import say
 from foldwise.engine.registry import trial_names
 from foldwise.estimators.trimmed import Trimmed
 from foldwise.fitting import with_parameters
@@ -31,9 +32,13 @@ def parameter_path(model: Any, name: str, example: Any) -> str:
 
 
 def full_name(study: Study, typed: str) -> str:
-    """The study's name for a sweep, or one of its values, that was printed in short."""
+    """The study's name for `best`, or for a sweep or one of its values as printed in short."""
     if typed in study.names:
         return typed
+    if typed == "best":
+        choice = study.leaderboard().choice
+        say(f"The best is {shortened(study, choice)!r}.")
+        return choice
     return next((full for full, short in _short_names(study).items() if short == typed), typed)
 
 
@@ -52,7 +57,9 @@ def _short_names(study: Study) -> dict[str, str]:
 
 
 def _short_names_in(sweep: SweepRecord) -> dict[str, str]:
-    parameters = {path: _plain(path) for path in sweep.trials[0].parameters}
+    parameters = {path: _plain(path) for trial in sweep.trials for path in trial.parameters}
+    if sweep.search:
+        return parameters
     number = sweep.label.removeprefix(f"{sweep.base_name}: {', '.join(parameters)}")
     short = dataclasses.replace(
         sweep, label=f"{sweep.base_name}: {', '.join(parameters.values())}{number}"

@@ -23,6 +23,14 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         raise FoldwiseError(f"Cannot write {output}: its folder is read-only.")
 
 
+def check_not_a_model(study: Any, name: str | None) -> None:
+    """A blend, or a value that is kept, may not take the name of a model that was added."""
+    from foldwise.study import session_of
+
+    if name and (named := session_of(study).store.names.get(name)) and named.added:
+        raise FoldwiseError(f"Keeping it as {name!r} would replace that model. Choose a new name.")
+
+
 def check_picture(file: Path | None) -> None:
     if file and file.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise FoldwiseError(f"The name of the plot must end in .png, .svg or .pdf: {file}")

@@ -45,6 +45,10 @@ class Spec:
         match = _IN_FILE.fullmatch(self.text)
         return Path(match[1]) if match else None
 
+    @property
+    def stock_name(self) -> str | None:
+        return None if self.file else self._stock()[0]
+
     def build(self, X: pd.DataFrame, task: str) -> Any:
         if self.file is None:
             return stock_model(*self._stock(), X, task)

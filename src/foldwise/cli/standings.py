@@ -12,12 +12,16 @@ def standings(
     challengers: Sequence[str],
     failed: Mapping[str, str],
     gate: Gate,
+    blends: Sequence[str] = (),
 ) -> Answer:
-    """The leaderboard, then the verdict on the best challenger; under a gate, on each."""
+    """The leaderboard, then the verdict on the best challenger; under a gate, on each.
+
+    `blends` are compared too, but need not pass the gate.
+    """
     board = Answer.of(study, study.leaderboard(margin=gate.margin))
     comparisons = {
         name: study.compare(name, study.baseline, margin=gate.margin)
-        for name in challengers
+        for name in (*challengers, *blends)
         if name not in failed and name != study.baseline
     }
     ranked = sorted(comparisons.values(), key=lambda comparison: -comparison.difference)

@@ -3,22 +3,35 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.stats import skew
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.kernel_approximation import Nystroem
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    SplineTransformer,
+    StandardScaler,
+)
 
 import foldwise as fw
 from foldwise.data.errors import FoldwiseError, require
 from foldwise.data.rows import Array
-from foldwise.fitting import with_parameters
+from foldwise.engine.search.built_in import built_in_space, log_range
+from foldwise.engine.session import Session
+from foldwise.engine.variants import Setting
+from foldwise.fitting import Recipe, with_parameters
 
-DEFAULT_SET = ("linear", "forest", "booster", "constant")
+DEFAULT_SET = ("linear", "forest", "booster", "kernel", "constant")
 _MOST_ONE_HOT = 50
+_FEW_VALUES = 5
+_KERNEL_FEATURES = 250
 
 
 def date_parts(dates: pd.DataFrame) -> Array:
@@ -62,13 +75,38 @@ def _for_distances(X: pd.DataFrame) -> ColumnTransformer:
     return _by_kind(X, one_hot, scale=True)
 
 
+def varied_numbers(X: pd.DataFrame) -> list[str]:
+    numbers = X.select_dtypes("number")
+    return list(numbers.columns[numbers.nunique() > _FEW_VALUES])
+
+
+def _with_splines(X: pd.DataFrame) -> FeatureUnion:
+    """A smooth curve for each column of many values, which stays level beyond the known range."""
+    splines = SplineTransformer(n_knots=4, degree=2, knots="quantile", include_bias=False)
+    curves = make_pipeline(SimpleImputer(), splines, StandardScaler())
+    return make_union(_for_distances(X), ColumnTransformer([("curves", curves, varied_numbers)]))
+
+
+class KernelFeatures(Nystroem):
+    """As `Nystroem`, which warns where a fold has fewer rows than `n_components`."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        most = self.n_components
+        self.n_components = min(most, X.shape[0])
+        try:
+            return super().fit(X, y)
+        finally:
+            self.n_components = most
+
+
 @dataclass(frozen=True)
 class _Stock:
     module: str
     regressor: str | None
     classifier: str | None
-    prepare: Callable[[pd.DataFrame], ColumnTransformer] | None
+    prepare: Callable[[pd.DataFrame], Any] | None
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    has_kernel: bool = False
 
 
 _LINEAR = "sklearn.linear_model"
@@ -81,6 +119,10 @@ STOCK = {
     "ridge": _Stock(_LINEAR, "Ridge", "LogisticRegression", _for_distances, _MORE_ITERATIONS),
     "lasso": _Stock(_LINEAR, "Lasso", None, _for_distances),
     "logistic": _Stock(_LINEAR, None, "LogisticRegression", _for_distances, _MORE_ITERATIONS),
+    "splines": _Stock(_LINEAR, "Ridge", "LogisticRegression", _with_splines, _MORE_ITERATIONS),
+    "kernel": _Stock(
+        _LINEAR, "Ridge", "LogisticRegression", _for_distances, _MORE_ITERATIONS, has_kernel=True
+    ),
     "knn": _Stock(
         "sklearn.neighbors", "KNeighborsRegressor", "KNeighborsClassifier", _for_distances
     ),
@@ -98,6 +140,13 @@ STOCK = {
         "RandomForestClassifier",
         _for_trees,
         {**_SMALL_TREES, "max_samples": 0.5},
+    ),
+    "extra_trees": _Stock(
+        _ENSEMBLE,
+        "ExtraTreesRegressor",
+        "ExtraTreesClassifier",
+        _for_trees,
+        {"n_estimators": 60, "min_samples_leaf": 2, "max_features": 0.6},
     ),
     "booster": _Stock(
         _ENSEMBLE,
@@ -125,5 +174,25 @@ def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task:
     trim = settings.pop("trim", None)
     model = with_parameters(getattr(module, class_name)(**stock.defaults), settings)
     steps = [("prepare", stock.prepare(X))] if stock.prepare else []
+    if stock.has_kernel:
+        steps.append(("kernel", KernelFeatures(n_components=_KERNEL_FEATURES)))
     pipeline = Pipeline([*steps, ("model", model)])
     return pipeline if trim is None else fw.Trimmed(pipeline, fraction=trim)
+
+
+def stock_space(name: str | None, recipe: Recipe, session: Session) -> Setting | None:
+    """The space of a stock model that has more to search than the built-in one; else None."""
+    if name not in ("kernel", "lightgbm"):
+        return None
+    space, rows = built_in_space(recipe, session.table, session.setup), session.setup.rows
+    prefix = next(iter(space)).rpartition("model__")[0]
+    if name == "lightgbm":
+        # Amounts and counts often grow by factors, which a log link fits with fewer trees.
+        is_amount = rows.classes is None and rows.target.min() >= 0 and skew(rows.target) > 0.5
+        return (
+            space | {f"{prefix}model__objective": ["regression", "poisson"]} if is_amount else None
+        )
+    penalty = {"alpha": log_range(0.001, 3)} if rows.classes is None else {"C": log_range(1, 1000)}
+    widths = [float(f"{each / len(recipe.features):.2g}") for each in (0.03, 0.1, 0.25, 0.6, 1.5)]
+    space = {f"model__{key}": values for key, values in penalty.items()} | {"kernel__gamma": widths}
+    return {prefix + key: values for key, values in space.items()}

@@ -61,9 +61,26 @@ def parse_values(text: str) -> list[Any]:
     return values
 
 
+def parse_space(text: str) -> Any:
+    """As `parse_values`, but `0.5..1.0` and `0.01..100:log` are distributions to draw from."""
+    match = _RANGE.fullmatch(text)
+    if not match or match[3] or match[5] or _are_whole(match):
+        return parse_values(text)
+    from scipy import stats
+
+    low, high = float(match[1]), float(match[2])
+    if high <= low or (match[4] and low <= 0):
+        raise FoldwiseError(f"The range {text} must rise and, on a log scale, start above 0.")
+    return stats.loguniform(low, high) if match[4] else stats.uniform(low, high - low)
+
+
+def _are_whole(match: re.Match[str]) -> bool:
+    return all(re.fullmatch(r"[-+]?\d+", text or "1") for text in match.group(1, 2, 3))
+
+
 def _expand(match: re.Match[str]) -> list[Any]:
     first, last, step = Decimal(match[1]), Decimal(match[2]), Decimal(match[3] or 1)
-    whole = all(re.fullmatch(r"[-+]?\d+", text or "1") for text in match.group(1, 2, 3))
+    whole = _are_whole(match)
     if last <= first or step <= 0:
         raise FoldwiseError(f"The range {match[0]} must rise, in steps above 0.")
     if match[4]:

@@ -22,6 +22,10 @@ class FitError(FoldwiseError):
     """A model raised, or gave unusable predictions."""
 
 
+class FitTypeError(FitError, TypeError):
+    """The model raised a TypeError, which scikit-learn's conventions expect a search to pass on."""
+
+
 class StoreError(FoldwiseError):
     """A study's file cannot be read or written."""
 

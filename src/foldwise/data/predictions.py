@@ -117,6 +117,7 @@ class Failure:
     message: str
     trace: str = field(default="", compare=False)
     """Where in the model's code it happened."""
+    is_type_error: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         return f"failed on fold {self.fold}: {self.message}"

@@ -15,6 +15,7 @@ from foldwise.data.rows import Rows
 from foldwise.data.text import to_text
 from foldwise.engine.recipes import find_recipe
 from foldwise.engine.registry import bind, note_failure
+from foldwise.engine.runner import KnownRecipe
 from foldwise.engine.session import Session
 from foldwise.engine.version_1 import check_adopted_columns
 from foldwise.fitting import Recipe, has_its_own_score, plain_parameters
@@ -58,6 +59,11 @@ def register_model(session: Session, label: str, recipe: Recipe) -> Candidate:
     """Keep a recipe at hand without fitting it, as the base of a search."""
     draft = Candidate("", label, recipe.describe(), inputs=_note_inputs(session, recipe))
     return replace(session.store.candidate(_register(session, draft, recipe, False)), label=label)
+
+
+def recall_unfitted(session: Session, stored: Candidate, recipe: Recipe) -> None:
+    """Give such a base its recipe again. It has no predictions by which to recognise it."""
+    session.runner.recipes[stored.key] = KnownRecipe(recipe, session.runner.hashes([recipe])[0])
 
 
 def add_predictions(session: Session, name: str, given: Any) -> None:

@@ -146,9 +146,10 @@ class FinalModel(BaseEstimator):
         given = column_names(X)
         if self.columns_ is None or not hasattr(X, "columns"):
             if len(given) != self.n_features_in_:
-                raise FoldwiseError(
-                    f"X has {len(given):,} columns, but the model was trained on a table of "
-                    f"{self.n_features_in_:,}."
+                raise FoldwiseError(  # In scikit-learn's words, which its checks look for.
+                    f"X has {len(given)} features, but {name_of(self)} is expecting "
+                    f"{self.n_features_in_} features as input. Reshape your data to the columns "
+                    "that it was trained on."
                 )
             if self.columns_ is None:
                 return X.to_numpy() if hasattr(X, "columns") else X

@@ -18,7 +18,8 @@ _LONGEST = 800
 def failure_of(error: BaseException, fold: int) -> Failure:
     frames = traceback.extract_tb(error.__traceback__)
     others = [frame for frame in frames if not Path(frame.filename).is_relative_to(_OWN_FOLDER)]
-    return Failure(fold, _explain(error), "".join(traceback.format_list(others)))
+    trace = "".join(traceback.format_list(others))
+    return Failure(fold, _explain(error), trace, isinstance(error, TypeError))
 
 
 def _explain(error: BaseException) -> str:

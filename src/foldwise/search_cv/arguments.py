@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -71,4 +72,8 @@ def read_data(X: Any, y: Any, task: str | None) -> tuple[Table, Any]:
         y = column_or_1d(y, warn=True)
     if task == "classification" and np.asarray(y).dtype.kind == "f":
         check_classification_targets(y)
+    if task == "classification" and pd.Series(np.asarray(y)).nunique() == 1:
+        raise FoldwiseError(
+            "y has only one class, so there is nothing to predict. Give two or more."
+        )
     return X, y

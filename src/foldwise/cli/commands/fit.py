@@ -9,7 +9,7 @@ import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command, say
 from foldwise.cli.gate import Gate
-from foldwise.cli.outputs import check_picture, save_plot
+from foldwise.cli.outputs import check_not_a_model, check_picture, save_plot
 from foldwise.cli.terms import FLAG_TERMS
 from foldwise.cli.values import assignments, parse_values
 from foldwise.data.errors import FoldwiseError, unknown
@@ -99,15 +99,13 @@ def sweep(
     from foldwise.cli.loading import reopen
     from foldwise.cli.names import full_name, parameter_path, shortened
     from foldwise.cli.source import check_study_output
-    from foldwise.study import session_of
 
     values = {parameter: parse_values(text) for parameter, text in assignments(ranges).items()}
     study = fw.Study.open(path)
     name = full_name(study, name)
     check_study_output(plot, study, path, refit["data"])
     check_picture(plot)
-    if keep and (named := session_of(study).store.names.get(keep)) and named.added:
-        raise FoldwiseError(f"--keep {keep!r} would replace that model. Choose a new name.")
+    check_not_a_model(study, keep)
     if values:
         loaded = reopen(study, path, [name], **refit)
         study, (model, _) = loaded.study, loaded.recipes[0]

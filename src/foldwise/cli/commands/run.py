@@ -1,10 +1,12 @@
 """`foldwise run`: from a file to a verdict."""
 
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import click
 
+import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command, say
 from foldwise.cli.gate import Gate
@@ -17,6 +19,12 @@ from foldwise.data.errors import FoldwiseError
 @flags.models("A model to try; repeat it. The first is the baseline.")
 @click.option("--study", "path", type=flags.OUTPUT, help="Keep the results in this study.")
 @click.option("--report", type=flags.OUTPUT, help="Write an HTML report.")
+@click.option(
+    "--tune",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Search the models for this long, and blend the trials.",
+)
 @flags.roles
 @flags.design
 @flags.require
@@ -28,6 +36,7 @@ def run(
     specs: tuple[str, ...],
     path: Path | None,
     report: Path | None,
+    tune: float | None,
     require: str | None,
     margin: float | None,
     jobs: int,
@@ -37,14 +46,15 @@ def run(
 
     FILE is CSV, TSV, Excel or Parquet.
 
-    With no --model, it tries linear, forest, booster and constant. The other stock models are
-    ridge, lasso, logistic, knn, svm, tree, xgboost, lightgbm and catboost. A SPEC is a stock
-    name with any parameters (trim=0.02 trains it without outliers), or a variable in your own
-    file; NAME= may stand in front.
+    With no --model, it tries linear, forest, booster, kernel and constant, and a learned blend of
+    them. The other stock models are ridge, lasso, logistic, splines, knn, svm, tree, extra_trees,
+    xgboost, lightgbm and catboost. A SPEC is a stock name with any parameters (trim=0.02 trains
+    it without outliers), or a variable in your own file; NAME= may stand in front.
 
     \b
     Examples:
       foldwise run houses.csv --target price --drop id --study houses.study --report houses.html
+      foldwise run houses.csv --target price --tune 60 --study houses.study
       foldwise run houses.csv --target price --model ridge --model deep=booster:max_depth=6
       foldwise run houses.csv --target price --model m.py:old --model m.py:new --require better
     """
@@ -55,8 +65,10 @@ def run(
     from foldwise.cli.specs import parse_specs
     from foldwise.cli.standings import standings
     from foldwise.cli.stock import DEFAULT_SET
+    from foldwise.cli.tuning import blend_everything, tune_models
     from foldwise.study import session_of
 
+    start = monotonic()
     gate = Gate(require, margin)
     if require and len(specs) < 2:
         raise FoldwiseError("--require needs a --model for the baseline and one for a challenger.")
@@ -70,6 +82,8 @@ def run(
     check_output(report, path, *inputs)
     if path is None and settings["holdout"] is None:
         settings["holdout"] = 0
+    if tune and settings["repeats"] is None:
+        settings["repeats"] = _repeats_for_tuning(path)
 
     source = Source.from_flags(file, settings)
     dataset = source.read()
@@ -79,7 +93,8 @@ def run(
     say("\n  ".join(describe_setup(session_of(study))[:2]))  # The study prints any folds' times.
     if path:
         source.remember(study, path)
-    failed = LoadedStudy(source, dataset, study).add(models, dataset.features)
+    loaded = LoadedStudy(source, dataset, study)
+    failed = loaded.add(models, dataset.features)
 
     baseline, *challengers = (spec.name for spec in models)
     if baseline in failed:
@@ -87,9 +102,23 @@ def run(
         say(f"Note: The baseline {baseline!r} failed, so {study.baseline!r} stands in for it.")
     else:
         study.baseline = baseline
-    answer = standings(study, challengers, failed, gate)
+    if tune:
+        given = [spec for spec in models if spec.name not in failed] if specs else None
+        tune_models(loaded, given, tune, spent=monotonic() - start)
+    blends = blend_everything(study) if tune or not specs else []
+    answer = standings(study, challengers, failed, gate, blends)
     if report:
         study.report(report)
         say(f"Wrote {report}.")
     taken = {"task": study.task, "scoring": study.scoring, "columns": column_uses(dataset)}
     return Answer(answer.text, taken | answer.data, answer.unmet)
+
+
+def _repeats_for_tuning(path: Path | None) -> int:
+    """More settings help the final model more than repeats do. A stored study keeps its own."""
+    from foldwise.study import session_of
+
+    if path is None or not path.exists() or not path.stat().st_size:
+        return 1
+    with fw.Study.open(path) as stored:
+        return session_of(stored).setup.folds.repeats

@@ -16,11 +16,13 @@ _FINAL_FITS = 7
 
 
 class Budget:
-    """Starts when it is made. With `covers_final_fits`, it leaves time for those too."""
+    """It started `spent` seconds ago. With `covers_final_fits`, it leaves time for those too."""
 
-    def __init__(self, seconds: float | None, covers_final_fits: bool = False) -> None:
+    def __init__(
+        self, seconds: float | None, covers_final_fits: bool = False, spent: float = 0.0
+    ) -> None:
         self.seconds, self.covers_final_fits = seconds, covers_final_fits
-        self.deadline = math.inf if seconds is None else monotonic() + seconds
+        self.deadline = math.inf if seconds is None else monotonic() + seconds - spent
 
     @property
     def is_limited(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.data.errors import FitError
+from foldwise.data.errors import FitError, FitTypeError
 from foldwise.engine.masks import Ignore
 from foldwise.engine.search.budget import Budget
 from foldwise.engine.search.job import Job, Request, with_outcomes
@@ -90,8 +90,11 @@ def _store(session: Session, found: list[Searched], n_folds: int) -> list[Search
     trials = [trial for each in found for trial in each.record.trials]
     finished = list(dict.fromkeys(trial.key for trial in trials if trial.is_finished))
     if not finished:
-        first = next(trial.failure for trial in trials if trial.failure)
-        raise FitError(f"Every trial of the search failed. The first {first}")
+        first = next(session.runner.failures[trial.key] for trial in trials if trial.failure)
+        kind = FitTypeError if first.is_type_error else FitError
+        error = kind(f"Every trial of the search failed. The first {first}")
+        error.add_note(first.trace)
+        raise error
     session.runner.mark_finished(finished, n_folds // session.setup.folds_in(1))
     return [
         Searched(store_sweep(session, record), settings)

@@ -1,6 +1,6 @@
 """What XGBoost, LightGBM and CatBoost have in common."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +72,8 @@ class NativeFit(NamedTuple):
 
     booster: Any
     model: Model
+    rounds_kept: Sequence[int] = ()
+    """For a library that may drop rounds, how many it had after each."""
 
 
 def booster_responses(model: Model, values: Array) -> Responses:

@@ -38,6 +38,8 @@ _KNOWN = _AFTER_BINNING.union(
     min_data_per_group max_cat_to_onehot monotone_constraints""".split(),  # noqa: SIM905
 )
 _ROUNDS_PER_CALL = 64
+_FEW_SIZES = 8
+"""Up to here, predicting each from the first tree is quicker than looking up the leaves."""
 _ALLOWS_CONFLICTS_FROM = 10_000
 # Each with the value that switches it off.
 _COLUMN_SAMPLING = {
@@ -96,22 +98,32 @@ class LightGBMSizes(Ladder):
         binning = {name: value for name, value in params.items() if name not in _AFTER_BINNING}
         label = coding.codes(rows) if coding else y
         data = fold.once(repr(binning), lambda: lightgbm.Dataset(X, label, weight=rows.weights))
-        booster = lightgbm.train(params, data, model.n_estimators, keep_training_booster=True)
-        return NativeFit(booster, model), coding
+        kept: list[int] = []
+        booster = lightgbm.train(
+            params,
+            data,
+            model.n_estimators,
+            keep_training_booster=True,
+            callbacks=[lambda state: kept.append(state.model.current_iteration())],
+        )
+        return NativeFit(booster, model, kept), coding
 
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
-        booster, model = fitted if isinstance(fitted, NativeFit) else (fitted.booster_, fitted)
-        built, settings = booster.current_iteration(), self.settings(model)
-        is_sampled = any(settings.get(name, off) != off for name, off in _SAMPLING.items())
-        if is_sampled and built < model.n_estimators and len(sizes) > 1:
-            raise InexactError  # A round with no split was dropped, and we cannot tell which.
-        done = min(sizes[0], built)
-        raw = booster.predict(X, 0, done, raw_score=True, num_threads=1)
-        rounds = _rounds(booster, X, done, built)
-        for size in sizes:
-            raw, done = sum(islice(rounds, size - done), raw), size
-            responses = booster_responses(model, _LINKS[booster.params["objective"]](raw))
+        fit = fitted if isinstance(fitted, NativeFit) else NativeFit(fitted.booster_, fitted)
+        link, model = _LINKS[fit.booster.params["objective"]], fit.model
+        for raw in _raw_scores(fit.booster, X, self._rounds_kept(fit, sizes)):
+            responses = booster_responses(model, link(raw))
             yield responses | ({"decision": raw} if hasattr(model, "decision_function") else {})
+
+    def _rounds_kept(self, fit: NativeFit, sizes: Sequence[int]) -> list[int]:
+        """LightGBM drops a round that has no split. With sampling, a later one may have one."""
+        if fit.rounds_kept:
+            return [fit.rounds_kept[size - 1] for size in sizes]
+        built, settings = fit.booster.current_iteration(), self.settings(fit.model)
+        is_sampled = any(settings.get(name, off) != off for name, off in _SAMPLING.items())
+        if is_sampled and built < fit.model.n_estimators and len(sizes) > 1:
+            raise InexactError  # The wrapper does not say which rounds were dropped.
+        return [min(size, built) for size in sizes]
 
 
 class LightGBMAdapter(BoosterAdapter):
@@ -171,6 +183,19 @@ def _is_native_parameter(name: str) -> bool:
     except AttributeError:
         return True
     return any(name in names for names in aliases.values())
+
+
+def _raw_scores(booster: Model, X: Table, counts: Sequence[int]) -> Iterator[Array]:
+    """After each of these increasing numbers of rounds."""
+    predict = partial(booster.predict, X, 0, raw_score=True, num_threads=1)
+    if len(counts) <= _FEW_SIZES:
+        yield from map(predict, counts)
+        return
+    done = counts[0]
+    raw, rounds = predict(done), _rounds(booster, X, done, counts[-1])
+    for count in counts:
+        raw, done = sum(islice(rounds, count - done), raw), count
+        yield raw
 
 
 def _rounds(booster: Model, X: Table, start: int, stop: int) -> Iterator[Array]:

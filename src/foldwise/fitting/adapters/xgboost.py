@@ -87,11 +87,16 @@ class XGBoostSizes(Ladder):
                 fold.train.X, y, weight=fold.train.rows.weights, nthread=1, **options
             ),
         )
-        return NativeFit(xgboost.train(params, data, self.size(model)), model), coding
+        # As `xgboost.train`, whose callbacks and final copy add a third on small tables.
+        booster = xgboost.Booster(params, [data])
+        for iteration in range(self.size(model)):
+            booster.update(data, iteration)
+        return NativeFit(booster, model), coding
 
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
         """Starting each stage from the last margin adds the trees in their usual order."""
-        booster, model = fitted if isinstance(fitted, NativeFit) else (fitted.get_booster(), fitted)
+        fit = fitted if isinstance(fitted, NativeFit) else NativeFit(fitted.get_booster(), fitted)
+        booster, model = fit.booster, fit.model
         X = X.tocsr() if sparse.issparse(X) else X
         predict = partial(booster.inplace_predict, X, missing=model.missing)
         margin, start = None, 0

@@ -30,6 +30,7 @@ from foldwise.data.messages import message
 from foldwise.data.text import count, first_few, setting_text, short_names, weights_text
 from foldwise.engine.masks import Ignore
 from foldwise.engine.registry import Registry
+from foldwise.engine.search.bias import expected_score
 from foldwise.engine.session import Session
 from foldwise.engine.trials import verdicts_as_asked
 from foldwise.engine.verdicts import Verdicts
@@ -247,7 +248,7 @@ def leaderboard(
         margin=margin,
         standings=standings(verdicts),
         contenders=[each.label for each in contenders],
-        expected_score=verdicts.expected_score(ranked[0]) if is_fair else math.nan,
+        expected_score=_expected_score(verdicts, ranked[0]) if is_fair else math.nan,
         tried=verdicts.tried,
         failed=failed,
         outdated=outdated,
@@ -337,9 +338,11 @@ def _rank(
     failed = dict(verdicts.registry.failed)
     failed |= {each.label: why for each in named if (why := verdicts.problem(each))}
     rows = {each.label: each for each in named if not verdicts.problem(each)}
+    named_keys = {each.key for each in rows.values()}
     for label in sweeps:
         if best := _row_of(verdicts, verdicts.registry.sweeps[label], as_asked):
-            rows.setdefault(best.label, best)
+            if not verdicts.registry.sweeps[label].search or best.key not in named_keys:
+                rows.setdefault(best.label, best)
         else:
             failed[label] = "has had its predictions freed, or cannot be scored this way."
     return sorted(rows.values(), key=lambda each: -verdicts.score(each)), failed
@@ -359,6 +362,17 @@ def _row_of(verdicts: Verdicts, record: SweepRecord, as_asked: bool) -> Candidat
             if not verdicts.problem(best := choose(chooser, record)):
                 return best
     return None
+
+
+def _expected_score(verdicts: Verdicts, winner: Candidate) -> float:
+    """The trials that a search dropped have no score here, but the winner was picked over them."""
+    estimates, keys = [verdicts.expected_score(winner)], {winner.key, *winner.origin.parents}
+    for record in verdicts.registry.sweeps.values() if verdicts.view.metric.has_code else ():
+        finished = {trial.key for trial in record.trials if trial.is_finished}
+        if record.search and keys & finished and not verdicts.registry.why_sweep_outdated(record):
+            with suppress(FoldwiseError):  # Its trials may have been freed.
+                estimates.append(expected_score(verdicts.session, verdicts.view, record, winner))
+    return min(estimates)
 
 
 def _choice(winner: Candidate, contenders: Sequence[Candidate]) -> Candidate:

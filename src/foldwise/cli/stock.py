@@ -26,7 +26,7 @@ from foldwise.data.rows import Array
 from foldwise.engine.search.built_in import built_in_space, log_range
 from foldwise.engine.session import Session
 from foldwise.engine.variants import Setting
-from foldwise.fitting import Recipe, with_parameters
+from foldwise.fitting import Recipe, apply_features, with_parameters
 
 DEFAULT_SET = ("linear", "forest", "booster", "kernel", "constant")
 _MOST_ONE_HOT = 50
@@ -89,6 +89,8 @@ def _with_splines(X: pd.DataFrame) -> FeatureUnion:
 
 class KernelFeatures(Nystroem):
     """As `Nystroem`, which warns where a fold has fewer rows than `n_components`."""
+
+    n_components: int
 
     def fit(self, X: Any, y: Any = None) -> Self:
         most = self.n_components
@@ -193,6 +195,7 @@ def stock_space(name: str | None, recipe: Recipe, session: Session) -> Setting |
             space | {f"{prefix}model__objective": ["regression", "poisson"]} if is_amount else None
         )
     penalty = {"alpha": log_range(0.001, 3)} if rows.classes is None else {"C": log_range(1, 1000)}
-    widths = [float(f"{each / len(recipe.features):.2g}") for each in (0.03, 0.1, 0.25, 0.6, 1.5)]
+    n_columns = apply_features(recipe.features, session.table).shape[1]
+    widths = [float(f"{each / n_columns:.2g}") for each in (0.03, 0.1, 0.25, 0.6, 1.5)]
     space = {f"model__{key}": values for key, values in penalty.items()} | {"kernel__gamma": widths}
     return {prefix + key: values for key, values in space.items()}

@@ -11,6 +11,8 @@ from foldwise.data.rows import Array
 
 Split = tuple[Array, Array]
 
+_MOST_PARTS_OF_A_REPEAT = 10
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Folds(Sequence[Split]):
@@ -81,6 +83,28 @@ class Folds(Sequence[Split]):
     def count_covering(self, n_slots: float) -> int:
         """The fewest first folds that have so many slots between them, or else all."""
         return min(int(np.searchsorted(self.bounds, n_slots)), len(self))
+
+    @cached_property
+    def parts(self) -> list[range]:
+        """Each repeat's folds one by one or, if as many as in leave-one-out, in a few runs."""
+        by_repeat = np.arange(len(self)).reshape(self.repeats, -1)
+        count = min(by_repeat.shape[1], _MOST_PARTS_OF_A_REPEAT)
+        runs = (run for repeat in by_repeat for run in np.array_split(repeat, count))
+        return [range(run[0], run[-1] + 1) for run in runs]
+
+    @cached_property
+    def first_part_of_row(self) -> Array | None:
+        """The part that tests each row in the first repeat. None unless that tests them all."""
+        first = self.first_repeats(1)
+        if len(first.tested) < self.n_rows:
+            return None
+        found = np.empty(self.n_rows, dtype=int)
+        for number, part in enumerate(first.parts):
+            found[self.tested_in(part)] = number
+        return found
+
+    def tested_in(self, part: range) -> Array:
+        return self.tested[self.bounds[part.start] : self.bounds[part.stop]]
 
     @cached_property
     def runs_forward(self) -> bool:

@@ -29,8 +29,6 @@ class Predictions:
     """As `decision_function` gives it: one value for two classes, else one per class."""
     threshold: Array | None = None
     """For two classes: the probability at which the second is predicted, if the model sets one."""
-    seconds: float | None = None
-    """What the fit and the prediction took, on a fold that has just been fitted."""
 
     def __len__(self) -> int:
         return len(self.predict)
@@ -56,10 +54,17 @@ class Predictions:
         return cls(**{name: np.concatenate([each[name] for each in responses]) for name in shared})
 
 
+@dataclass(frozen=True, eq=False)
+class TimedPredictions(Predictions):
+    """Those of a fold that has just been fitted."""
+
+    seconds: float = 0.0
+
+
 def average(
-    members: Iterable[Predictions], weights: Iterable[float], classify: bool
+    members: Iterable[Predictions], weights: Iterable[float | Array], classify: bool
 ) -> Predictions:
-    """Blend predictions row by row, with weights that sum to 1.
+    """Blend predictions row by row, with weights that sum to 1. Each may have a value per row.
 
     Classifiers average their probabilities and their thresholds. On a row where a member does not
     follow its own probabilities, its rule is unknown, so the members vote.
@@ -71,12 +76,13 @@ def average(
     votes = threshold = total
     has_threshold, needs_vote = False, np.zeros((), dtype=bool)
     for member, weight in pairs:
-        total = total + weight * check_has_probabilities(member).astype(np.float64, copy=False)
-        votes = votes + weight * (member.predict[:, np.newaxis] == np.arange(total.shape[1]))
+        column = np.reshape(weight, (-1, 1))
+        total = total + column * check_has_probabilities(member).astype(np.float64, copy=False)
+        votes = votes + column * (member.predict[:, np.newaxis] == np.arange(total.shape[1]))
         threshold = threshold + weight * (0.5 if member.threshold is None else member.threshold)
         has_threshold |= member.threshold is not None
         needs_vote = needs_vote | ((weight > 0) & overrides_probabilities(member))
-    mean_threshold = threshold if has_threshold else None
+    mean_threshold = np.broadcast_to(threshold, len(total)).copy() if has_threshold else None
     is_unanimous = np.count_nonzero(votes, axis=1) == 1
     # The probabilities only break a tied vote.
     by_vote = (votes + _ROUNDING * total).argmax(axis=1)

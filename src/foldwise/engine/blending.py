@@ -54,7 +54,9 @@ def blend(session: Session, name: str, members: Any, weights: Any) -> None:
             "give probabilities."
         )
     if is_learned:
-        add_learned_blend(session, registry, name, pool, Verdicts(session, registry, pool).view)
+        view = Verdicts(session, registry, pool).view
+        searches = registry.sweeps.values() if members is None else ()
+        add_learned_blend(session, registry, name, pool, view, searches)
     else:
         add_blend(session, registry, name, pool, weights)
 

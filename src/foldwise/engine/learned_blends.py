@@ -1,6 +1,7 @@
 """Blends whose weights are learned from stored predictions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -14,23 +15,31 @@ from foldwise.engine.registry import Registry, bind
 from foldwise.engine.scoring import View
 from foldwise.engine.session import Session
 from foldwise.metrics import GreedySelection
-from foldwise.store.records import Candidate, Origin
+from foldwise.store.records import Candidate, Origin, SweepRecord
 
 _MOST_PASSES = 3
 """Seeing each row more often than this did not improve the weights in the search benchmark."""
 _MOST_SLOTS = 30_000
 _MOST_VALUES = 20_000_000
 _MOST_FROM_A_SWEEP = 25
-_MOST_WEIGHTS_PER_REPEAT = 10
+
+Unfair = Mapping[str, Sequence[int]]
+"""By key, the parts of the first repeat whose rows a trial may not serve, as they kept it."""
 
 
 def add_learned_blend(
-    session: Session, registry: Registry, name: str, pool: Sequence[Candidate], view: View
+    session: Session,
+    registry: Registry,
+    name: str,
+    pool: Sequence[Candidate],
+    view: View,
+    searches: Iterable[SweepRecord] = (),
 ) -> None:
     """Store a blend of some of the pool, chosen by the view's metric on the view's rows.
 
     The final model gets weights learned on all rows. Each fold's stored predictions get weights
     learned on that fold's training rows, so the score includes the luck of choosing them.
+    `searches` are those that the pool's trials come from.
     """
     if not view.metric.has_code:
         raise FoldwiseError(
@@ -42,16 +51,17 @@ def add_learned_blend(
         view.scores(each)  # Raises the reason if it has none.
     pool = list({each.digest: each for each in pool}.values())
     folds = session.setup.folds.first_repeats(view.repeats)
-    learner = WeightLearner(session, view, folds, [each.key for each in pool], view.ignore)
+    keys = [each.key for each in pool]
+    kept = (trial for record in searches for trial in record.trials if trial.key in keys)
+    unfair = {trial.key: trial.kept_because_of for trial in kept if trial.kept_because_of}
+    learner = WeightLearner(session, view, folds, keys, view.ignore)
     final = learner.weights()
     members = [(pool[at].key, float(final[at])) for at in np.argsort(-final, kind="stable")]
-    origin = Origin(
-        members=[member for member in members if member[1]], learned_from=[e.key for e in pool]
-    )
-    key = digest_of_json([origin.members, origin.learned_from, view.identity, view.repeats])
+    origin = Origin(members=[member for member in members if member[1]], learned_from=keys)
+    key = digest_of_json([origin.members, keys, unfair, view.identity, view.repeats])
     description = f"a learned blend of {len(origin.members)} of {len(pool)} candidates"
     if not any(each.repeats for each in session.store.with_recipe(key)):
-        by_fold = list(_blended_folds(session, learner, pool, folds))
+        by_fold = list(_blended_folds(session, learner, keys, folds, unfair))
         blend = Candidate(key, name, description, origin, recipe_hash=key)
         session.runner.put(blend, Predictions.concatenate(by_fold), view.repeats)
     bind(session.store, name, key)
@@ -102,14 +112,18 @@ class WeightLearner:
             view.metric, rows, self._tested, map(read, keys), session.table
         )
 
-    def weights(self, allowed_rows: Array | None = None) -> Array:
-        """Equal weights if no allowed row has a prediction, as in the first of forward folds."""
+    def weights(self, rows: Array | None = None, among: Array | None = None) -> Array:
+        """Learned on these rows, for the keys at these places. By default, all of each.
+
+        They are equal if none of the rows has a prediction, as in the first of forward folds.
+        """
+        among = np.arange(self._count) if among is None else among
         slots = np.arange(len(self._tested))
-        if allowed_rows is not None:
-            slots = slots[np.isin(self._tested, allowed_rows)]
+        if rows is not None:
+            slots = slots[np.isin(self._tested, rows)]
         if not len(slots):
-            return np.full(self._count, 1 / self._count)
-        return self._selection.weights(slots)
+            return np.bincount(among, minlength=self._count) / len(among)
+        return self._selection.weights(slots, among)
 
 
 def counted_slots(session: Session, folds: Folds, ignore: Array | None) -> Array:
@@ -120,26 +134,39 @@ def counted_slots(session: Session, folds: Folds, ignore: Array | None) -> Array
 
 
 def _blended_folds(
-    session: Session, learner: WeightLearner, pool: Sequence[Candidate], folds: Folds
+    session: Session, learner: WeightLearner, keys: list[str], folds: Folds, unfair: Unfair
 ) -> Iterator[Predictions]:
-    """Learning on a fold's training rows keeps its groups, its time order and any gap."""
     classify = session.setup.rows.classes is not None
     has_threshold = classify and any(
-        session.store.predictions(each.key, range(1)).threshold is not None for each in pool
+        session.store.predictions(key, range(1)).threshold is not None for key in keys
     )
-    for run in _runs(folds):
-        weights = learner.weights(reduce(np.intersect1d, (folds[fold][0] for fold in run)))
-        chosen = weights.nonzero()[0]
-        members = (session.store.predictions(pool[at].key, run) for at in chosen)
-        blended = average(members, weights[chosen], classify)
+    for part, weights in _weights_by_slot(learner, keys, folds, unfair):
+        chosen = np.flatnonzero(weights.any(axis=0))
+        members = (session.store.predictions(keys[at], part) for at in chosen)
+        blended = average(members, weights.T[chosen], classify)
         if has_threshold and blended.threshold is None:  # Every fold must have one, or none.
-            blended = Predictions(**blended.arrays, threshold=np.full(len(blended), 0.5))
+            blended = replace(blended, threshold=np.full(len(blended), 0.5))
         yield blended
 
 
-def _runs(folds: Folds) -> Iterable[range]:
-    """The folds that share weights: each alone, unless they are as many as in leave-one-out."""
-    by_repeat = np.arange(len(folds)).reshape(folds.repeats, -1)
-    count = min(by_repeat.shape[1], _MOST_WEIGHTS_PER_REPEAT)
-    runs = (run for repeat in by_repeat for run in np.array_split(repeat, count))
-    return (range(run[0], run[-1] + 1) for run in runs)
+def _weights_by_slot(
+    learner: WeightLearner, keys: list[str], folds: Folds, unfair: Unfair
+) -> Iterator[tuple[range, Array]]:
+    """For each part of the folds, a row of weights for each of its slots, or one for them all.
+
+    Learning on a part's training rows keeps its groups, its time order and any gap.
+    """
+
+    def learn(part: range, among: Array | None = None) -> Array:
+        return learner.weights(reduce(np.intersect1d, (folds[fold][0] for fold in part)), among)
+
+    part_of_row = folds.first_part_of_row
+    if part_of_row is None or not any(unfair.get(key) for key in keys):
+        yield from ((part, learn(part)[np.newaxis]) for part in folds.parts)
+        return
+    # Which trials are fair is known by the first repeat's parts, so a row keeps those weights.
+    table = []
+    for number, part in enumerate(folds.first_repeats(1).parts):
+        fair = np.flatnonzero([number not in unfair.get(key, ()) for key in keys])
+        table.append(learn(part, fair if len(fair) else None))
+    yield from ((part, np.array(table)[part_of_row[folds.tested_in(part)]]) for part in folds.parts)

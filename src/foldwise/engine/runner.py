@@ -14,7 +14,7 @@ from typing import NamedTuple
 from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Folds
-from foldwise.data.predictions import Failure, Predictions
+from foldwise.data.predictions import Failure, Predictions, TimedPredictions
 from foldwise.data.table import Table, take_rows
 from foldwise.engine.identity import finish
 from foldwise.engine.scoring import Scoring
@@ -119,13 +119,13 @@ class Runner:
         recipes = {key: self._cut(self.recipes[key].recipe) for key in unfinished}
         with closing(self._fitter.run(recipes, setup.folds, todo, self.options.progress)) as run:
             for fold, results in run:
-                done = {key: each for key, each in results.items() if isinstance(each, Predictions)}
-                store.put_fold(fold, done)
-                self.failures |= {
-                    k: each for k, each in results.items() if isinstance(each, Failure)
+                done = {
+                    k: each for k, each in results.items() if isinstance(each, TimedPredictions)
                 }
+                store.put_fold(fold, done)
+                self.failures.update((k, e) for k, e in results.items() if isinstance(e, Failure))
                 for key, each in done.items():
-                    self.seconds[key][fold] = each.seconds or 0.0
+                    self.seconds[key][fold] = each.seconds
                 if monotonic() > deadline:
                     break
         if n_folds is None:

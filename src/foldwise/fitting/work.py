@@ -11,7 +11,7 @@ from sklearn import config_context, get_config
 
 from foldwise.data.errors import notice
 from foldwise.data.folds import Folds
-from foldwise.data.predictions import Failure, Predictions
+from foldwise.data.predictions import Failure, Predictions, TimedPredictions
 from foldwise.data.rows import Rows
 from foldwise.data.table import take_rows
 from foldwise.fitting.adapters.shortcut import InexactError
@@ -57,7 +57,7 @@ class Work:
                 seconds = (perf_counter() - start) / len(keys)
                 for key, each in zip(keys, done, strict=True):
                     if isinstance(each, Predictions):
-                        each = replace(each, seconds=seconds)
+                        each = TimedPredictions(**each.arrays, seconds=seconds)
                     results[key] = each
         return task.fold, results
 

@@ -47,16 +47,21 @@ class GreedySelection:
             usual = np.full(len(tested), 0.5)
             self._thresholds = np.array([usual if each is None else each for each in thresholds])
 
-    def weights(self, slots: Array) -> Array:
-        """One weight per candidate, learned from these places in `tested` alone."""
+    def weights(self, slots: Array, allowed: Array) -> Array:
+        """One weight per candidate, learned from these places in `tested` alone.
+
+        Only the candidates at the places `allowed` may have any.
+        """
         squared = self._squared_error(slots) if self._metric.ranks_like != "log loss" else None
         if self._metric.ranks_like:
-            return self._select(squared or self._log_loss(slots), _STEPS)
-        return self._select(self._by_metric(slots), _SLOW_STEPS, breaks_ties=squared)
+            return self._select(squared or self._log_loss(slots), allowed, _STEPS)
+        return self._select(self._by_metric(slots), allowed, _SLOW_STEPS, breaks_ties=squared)
 
-    def _select(self, losses_of: _Losses, steps: int, breaks_ties: _Losses | None = None) -> Array:
+    def _select(
+        self, losses_of: _Losses, allowed: Array, steps: int, breaks_ties: _Losses | None = None
+    ) -> Array:
         """Pick one candidate per step, and return the shares after the best of the steps."""
-        picks, allowed = np.zeros(len(self._values)), np.arange(len(self._values))
+        picks = np.zeros(len(self._values))
         history, leaders = [], []
         for step in range(steps):
             losses = losses_of(picks, allowed)

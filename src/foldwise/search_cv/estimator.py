@@ -213,7 +213,9 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         self.best_score_ = means[index]
         wants_blend = self.blend and self.refit and not callable(self.refit)
         has_blend = wants_blend and keep_blend(session, _BLEND, record)
-        self.expected_score_ = expected_score(session, record, _BLEND if has_blend else _BEST)
+        final = session.registry().get(_BLEND if has_blend else _BEST)
+        view = session.scoring.view(repeats=session.scoring.repeats_of(final))
+        self.expected_score_ = expected_score(session, view, record, final)
         if not self.refit:
             return
         start = perf_counter()

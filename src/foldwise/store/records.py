@@ -102,6 +102,8 @@ class Trial(Record):
     """The number of repeats after which a race stopped it."""
     dropped_after: int | None = None
     """The number of folds after which a search dropped it."""
+    kept_because_of: list[int] = field(default_factory=list)
+    """The parts of the first repeat without whose rows a search might have dropped it."""
 
     @property
     def is_finished(self) -> bool:

@@ -55,5 +55,5 @@ def keep_blend(session: Session, name: str, record: SweepRecord) -> bool:
     check_not_freed(finished[0])
     scored = filter(verdicts.can_be_scored, finished)
     if pool := [each for each in scored if can_be_blended(session, each.key)]:
-        add_learned_blend(session, registry, name, pool, verdicts.view)
+        add_learned_blend(session, registry, name, pool, verdicts.view, [record])
     return bool(pool)

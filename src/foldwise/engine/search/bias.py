@@ -9,15 +9,18 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.engine.evaluator import Evaluator
 from foldwise.engine.scoring import View
 from foldwise.engine.session import Session
-from foldwise.engine.trials import verdicts_as_asked
 from foldwise.inference import Family
-from foldwise.store.records import SweepRecord
+from foldwise.store.records import Candidate, SweepRecord
+
+_SHARE_IN_A_BLEND = 0.35
+"""A fold's rows also train the models whose predictions choose its weights, so a learned blend
+keeps some of the best trial's bias. This much was measured on targets of pure noise."""
 
 
-def expected_score(session: Session, record: SweepRecord, name: str) -> float:
-    registry = session.registry()
-    view = verdicts_as_asked(session, registry, record).view
-    return float(view.scores(registry.get(name)).mean()) - selection_bias(session, view, record)
+def expected_score(session: Session, view: View, record: SweepRecord, final: Candidate) -> float:
+    """The score of one of the search's trials, or of their blend, corrected for selection bias."""
+    share = _SHARE_IN_A_BLEND if final.origin.learned_from else 1
+    return float(view.scores(final).mean()) - share * selection_bias(session, view, record)
 
 
 def selection_bias(session: Session, view: View, record: SweepRecord) -> float:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -44,13 +44,18 @@ class Series:
     job: "Job"
     keys: list[str]
 
+    @property
+    def working_keys(self) -> list[str]:
+        """Those that have not failed."""
+        return [key for key in self.keys if key not in self.job.failures]
+
 
 class Job:
     """Making one refuses a space that cannot be searched, before any fit."""
 
     def __init__(self, session: Session, request: Request, has_budget: bool) -> None:
         self._session, self.request, recipe = session, request, request.recipe
-        given = request.space
+        self.failures, given = session.runner.failures, request.space
         if given is None:
             given = built_in_space(recipe, session.table, session.setup)
         self._space = Space(given, self._share_a_fit)
@@ -144,17 +149,3 @@ class Job:
         parameters, recipe = self._space.texts(setting), self.request.recipe.with_params(setting)
         description = f"{self._description} with {setting_text(setting)}"
         return Variant(parameters, recipe, Origin(setting=parameters), description)
-
-
-def with_outcomes(
-    session: Session, record: SweepRecord, reached: dict[str, int], n_folds: int
-) -> SweepRecord:
-    """Mark the trials that failed, and those that have fewer than `n_folds`."""
-
-    def marked(trial: Trial) -> Trial:
-        if failure := session.runner.failures.get(trial.key):
-            return replace(trial, failure=str(failure))
-        has = reached.get(trial.key, 0)
-        return replace(trial, dropped_after=has if has < n_folds else None)
-
-    return replace(record, trials=list(map(marked, record.trials)))

@@ -9,7 +9,7 @@ import numpy as np
 from foldwise.data.errors import FitError, FitTypeError
 from foldwise.engine.masks import Ignore
 from foldwise.engine.search.budget import Budget
-from foldwise.engine.search.job import Job, Request, with_outcomes
+from foldwise.engine.search.job import Job, Request
 from foldwise.engine.search.schedule import Schedule
 from foldwise.engine.session import Session
 from foldwise.engine.trials import earlier_sweep, store_sweep, with_scoring
@@ -49,9 +49,9 @@ def run_searches(
     n_folds = schedule.run_all_folds() if is_whole else schedule.run()
     found = []
     for job in jobs:
-        record = with_outcomes(session, job.record(asked), schedule.reached, n_folds)
-        record = with_scoring(session, record, scoring, ignore)
-        found.append(Searched(record, job.settings))
+        record = with_scoring(session, job.record(asked), scoring, ignore)
+        trials = schedule.marked(record.trials, n_folds)
+        found.append(Searched(replace(record, trials=trials), job.settings))
     return _store(session, found, n_folds)
 
 
@@ -80,7 +80,7 @@ def _repeat_earlier(
     n_folds = schedule.extend(finalists, n_folds)
     found = []
     for job, record in earlier.items():
-        marked = with_outcomes(session, record, schedule.reached, n_folds).trials
+        marked = schedule.marked(record.trials, n_folds)
         trials = [b if a.is_finished else a for a, b in zip(record.trials, marked, strict=True)]
         found.append(Searched(replace(record, trials=trials), job.settings))
     return _store(session, found, n_folds)

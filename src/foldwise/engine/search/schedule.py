@@ -1,11 +1,12 @@
 """Which trials are fitted on which folds, and when.
 
-Every setting gets the first folds, about a quarter of them get the rest of the first repeat, and
+Every setting gets the first folds, about a third of them get the rest of the first repeat, and
 the most useful of those get the other repeats. The shares were chosen with the search benchmark.
 """
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from time import monotonic
 
 from foldwise.data.errors import FoldwiseError
@@ -16,13 +17,14 @@ from foldwise.engine.race import run_race
 from foldwise.engine.scoring import View
 from foldwise.engine.search.budget import Budget, Costs
 from foldwise.engine.search.job import Job, Series
-from foldwise.engine.search.ranking import most_useful_first
+from foldwise.engine.search.ranking import Ranking
 from foldwise.engine.session import Session
+from foldwise.store.records import Trial
 
 _SCREENED_SHARE_OF_ROWS = 0.35
-_SURVIVING_SHARE = 0.25
+_SURVIVING_SHARE = 0.3
 _FEWEST_SURVIVORS, _MOST_SURVIVORS = 6, 40
-_FINALISTS = 8
+_FINALISTS = 10
 _MOST_FOR_REPEATS = 0.4
 """Of a budget. More settings improve the final model more than further repeats do."""
 _MOST_FAILURES_AT_THE_START = 20
@@ -34,7 +36,11 @@ class Schedule:
     def __init__(
         self, session: Session, jobs: Sequence[Job], view: View, ignore: Ignore, budget: Budget
     ) -> None:
-        self._session, self._jobs, self._view, self._ignore = session, jobs, view, ignore
+        self._session, self._jobs, self._view = session, jobs, view
+        self._ranking, self._n_finalists = (
+            Ranking(session, view, ignore),
+            _FINALISTS + len(jobs) - 1,
+        )
         self._budget, self._costs = budget, Costs(session.runner)
         self._failures, folds = session.runner.failures, session.setup.folds
         self._per_repeat = session.setup.folds_in(1)
@@ -58,16 +64,35 @@ class Schedule:
 
     def run(self) -> int:
         ranked = self._search_within_budget() if self._budget.is_limited else self._search()
-        survivors = self._ranked(self._having(ranked, self._first_pass), self._first_pass)
+        survivors = self._having(ranked, self._first_pass)
         others = [each for each in ranked if each not in survivors]
+        has_more_repeats = self._first_pass < len(self._session.setup.folds)
+        if has_more_repeats and len(survivors) > self._n_finalists and not self._is_careful:
+            survivors = self._ranking.rank(survivors, self._first_pass, afresh=False)
         n_folds = self.extend([*survivors, *others], self._first_pass)
         if self._is_careful:
             self._race()
         return n_folds
 
+    def marked(self, trials: Sequence[Trial], n_folds: int) -> list[Trial]:
+        """The trials with how each ended, if the finished ones have so many folds."""
+        finished = [
+            e for e in self._drawn if any(self.reached.get(k, 0) >= n_folds for k in e.keys)
+        ]
+        unfair = self._ranking.unfair_parts(finished)
+
+        def mark(trial: Trial) -> Trial:
+            if failure := self._failures.get(trial.key):
+                return replace(trial, failure=str(failure))
+            if (has := self.reached.get(trial.key, 0)) < n_folds:
+                return replace(trial, dropped_after=has)
+            return replace(trial, kept_because_of=unfair.get(trial.key, trial.kept_because_of))
+
+        return list(map(mark, trials))
+
     def extend(self, ranked: Sequence[Series], n_folds: int) -> int:
         """Take the first few from `n_folds` to as many whole repeats as there is time for."""
-        count, total = max(_FINALISTS, len(self._jobs)), len(self._session.setup.folds)
+        count, total = self._n_finalists, len(self._session.setup.folds)
         if not self._budget.is_limited:
             self._advance(ranked, total, count)
             return total
@@ -79,7 +104,7 @@ class Schedule:
             if not has_next and cost > self._time_for(finalists):
                 break
             self._fit(finalists, n_folds + self._per_repeat, self._budget.deadline)
-            working = [each for each in finalists if self._keys([each])]
+            working = [each for each in finalists if each.working_keys]
             if not working or self._having(working, n_folds + self._per_repeat) != working:
                 break
             n_folds += self._per_repeat
@@ -88,7 +113,7 @@ class Schedule:
     def _search(self) -> list[Series]:
         drawn = [each for job in self._jobs for each in self._draw(job)]
         self._fit(drawn, self._screening)
-        ranked = self._ranked(drawn, self._screening)
+        ranked = self._ranking.rank(drawn, self._screening)
         self._advance(ranked, self._first_pass, self._count_survivors())
         return ranked
 
@@ -99,7 +124,7 @@ class Schedule:
             n_drawn = len(self._drawn)
             while job := self._next_job():
                 self._screen(job)
-            ranked = self._ranked(self._having(self._drawn, self._screening), self._screening)
+            ranked = self._ranking.rank(self._having(self._drawn, self._screening), self._screening)
             has_all = all(job.is_exhausted and job.is_whole_grid for job in self._jobs)
             self._advance(ranked, self._first_pass, len(ranked) if has_all else None)
             if len(self._drawn) == n_drawn or not self._next_job():
@@ -148,7 +173,7 @@ class Schedule:
         typical = self._costs.per_fold(drawn) / max(1, len(drawn))
         due = max(count - len(self._having(drawn, self._first_pass)), 1)
         first_pass = due * typical * (self._first_pass - self._screening)
-        for_repeats = self._time_for_repeats(min(count, _FINALISTS) * typical)
+        for_repeats = self._time_for_repeats(min(count, self._n_finalists) * typical)
         return self._time_for(drawn) - first_pass - for_repeats
 
     def _time_for_repeats(self, per_fold: float) -> float:
@@ -173,10 +198,10 @@ class Schedule:
     def _affordable(self, wanted: list[Series], n_folds: int, done: list[Series]) -> list[Series]:
         if not self._budget.is_limited:
             return wanted
-        likely = [*done, *wanted][:_FINALISTS]
+        likely = [*done, *wanted][: self._n_finalists]
         left = self._time_for(likely) - self._time_for_repeats(self._costs.per_fold(likely))
         for place, each in enumerate(wanted):
-            has = min((self.reached.get(key, 0) for key in self._keys([each])), default=n_folds)
+            has = min((self.reached.get(key, 0) for key in each.working_keys), default=n_folds)
             left -= self._costs.per_fold([each]) * (n_folds - has)
             if left < 0 and has < n_folds:
                 return wanted[:place]
@@ -192,17 +217,6 @@ class Schedule:
         for key in waiting:
             self.reached[key] = max(self.reached[key], setup.folds_in(stopped.get(key, 0)))
         self._fit_keys([key for key in waiting if key not in stopped], len(setup.folds))
-
-    def _ranked(self, series: Iterable[Series], n_folds: int) -> list[Series]:
-        """Each search's leader comes first, so that each has a result."""
-        working = [each for each in series if self._keys([each])]
-        if len(working) < 2:
-            return working
-        keys = [self._keys([each]) for each in working]
-        order = most_useful_first(self._session, self._view, self._ignore, keys, n_folds)
-        ranked = [working[place] for place in order]
-        leaders = {each.job: each for each in reversed(ranked)}.values()
-        return sorted(ranked, key=lambda each: each not in leaders)
 
     def _count_survivors(self) -> int:
         count = math.ceil(_SURVIVING_SHARE * len(self._drawn))
@@ -233,12 +247,10 @@ class Schedule:
         def has_them(keys: list[str]) -> bool:
             return bool(keys) and all(self.reached.get(key, 0) >= n_folds for key in keys)
 
-        return [each for each in series if has_them(self._keys([each]))]
+        return [each for each in series if has_them(each.working_keys)]
 
     def _keys(self, series: Iterable[Series]) -> list[str]:
-        """Those that have not failed."""
-        keys = (key for each in series for key in each.keys if key not in self._failures)
-        return list(dict.fromkeys(keys))
+        return list(dict.fromkeys(key for each in series for key in each.working_keys))
 
     def _in_whole_repeats(self, n_folds: int) -> int:
         return math.ceil(n_folds / self._per_repeat) * self._per_repeat

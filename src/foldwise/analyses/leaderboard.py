@@ -143,8 +143,8 @@ class Leaderboard(Result):
             remarks.append(f"Corrected for selection bias, {self.winner} scores {expected}.")
         if self.choice != self.winner:
             remarks.append(
-                f"Use {self.choice}. Its score includes the luck of choosing among the candidates, "
-                f"and that of {self.winner} does not."
+                f"Use {self.choice}: the highest score is partly luck, and a learned blend's score "
+                "is not raised by its choice of members."
             )
         remarks += [f"{name} is {weights_text(each)}." for name, each in self.weights.items()]
         if self.all_rows is not None:

@@ -28,7 +28,7 @@ from foldwise.engine.session import Session
 from foldwise.engine.variants import Setting
 from foldwise.fitting import Recipe, apply_features, with_parameters
 
-DEFAULT_SET = ("linear", "forest", "booster", "kernel", "constant")
+DEFAULT_SET = ("linear", "forest", "booster", "splines", "kernel", "constant")
 _MOST_ONE_HOT = 50
 _FEW_VALUES = 5
 _KERNEL_FEATURES = 250
@@ -87,6 +87,10 @@ def _with_splines(X: pd.DataFrame) -> FeatureUnion:
     return make_union(_for_distances(X), ColumnTransformer([("curves", curves, varied_numbers)]))
 
 
+def _kernel_width(scale: float, X: pd.DataFrame) -> float:
+    return float(f"{scale / X.shape[1]:.2g}")
+
+
 class KernelFeatures(Nystroem):
     """As `Nystroem`, which warns where a fold has fewer rows than `n_components`."""
 
@@ -109,6 +113,8 @@ class _Stock:
     prepare: Callable[[pd.DataFrame], Any] | None
     defaults: Mapping[str, Any] = field(default_factory=dict)
     has_kernel: bool = False
+    penalty: float | None = None
+    """`alpha` for a regressor, and its inverse `C` for a classifier."""
 
 
 _LINEAR = "sklearn.linear_model"
@@ -121,9 +127,17 @@ STOCK = {
     "ridge": _Stock(_LINEAR, "Ridge", "LogisticRegression", _for_distances, _MORE_ITERATIONS),
     "lasso": _Stock(_LINEAR, "Lasso", None, _for_distances),
     "logistic": _Stock(_LINEAR, None, "LogisticRegression", _for_distances, _MORE_ITERATIONS),
-    "splines": _Stock(_LINEAR, "Ridge", "LogisticRegression", _with_splines, _MORE_ITERATIONS),
+    "splines": _Stock(
+        _LINEAR, "Ridge", "LogisticRegression", _with_splines, _MORE_ITERATIONS, penalty=10
+    ),
     "kernel": _Stock(
-        _LINEAR, "Ridge", "LogisticRegression", _for_distances, _MORE_ITERATIONS, has_kernel=True
+        _LINEAR,
+        "Ridge",
+        "LogisticRegression",
+        _for_distances,
+        _MORE_ITERATIONS,
+        has_kernel=True,
+        penalty=0.03,
     ),
     "knn": _Stock(
         "sklearn.neighbors", "KNeighborsRegressor", "KNeighborsClassifier", _for_distances
@@ -173,11 +187,17 @@ def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task:
     is_core = stock.module.startswith("sklearn")
     module = import_module(stock.module) if is_core else require(stock.module, stock.module)
     settings = dict(parameters)
+    if stock.penalty:
+        penalty = (
+            {"alpha": stock.penalty} if task == "regression" else {"C": round(1 / stock.penalty, 1)}
+        )
+        settings = penalty | settings
     trim = settings.pop("trim", None)
     model = with_parameters(getattr(module, class_name)(**stock.defaults), settings)
     steps = [("prepare", stock.prepare(X))] if stock.prepare else []
     if stock.has_kernel:
-        steps.append(("kernel", KernelFeatures(n_components=_KERNEL_FEATURES)))
+        features = KernelFeatures(gamma=_kernel_width(0.1, X), n_components=_KERNEL_FEATURES)
+        steps.append(("kernel", features))
     pipeline = Pipeline([*steps, ("model", model)])
     return pipeline if trim is None else fw.Trimmed(pipeline, fraction=trim)
 
@@ -195,7 +215,7 @@ def stock_space(name: str | None, recipe: Recipe, session: Session) -> Setting |
             space | {f"{prefix}model__objective": ["regression", "poisson"]} if is_amount else None
         )
     penalty = {"alpha": log_range(0.001, 3)} if rows.classes is None else {"C": log_range(1, 1000)}
-    n_columns = apply_features(recipe.features, session.table).shape[1]
-    widths = [float(f"{each / n_columns:.2g}") for each in (0.03, 0.1, 0.25, 0.6, 1.5)]
+    X = apply_features(recipe.features, session.table)
+    widths = [_kernel_width(each, X) for each in (0.03, 0.1, 0.25, 0.6, 1.5)]
     space = {f"model__{key}": values for key, values in penalty.items()} | {"kernel__gamma": widths}
     return {prefix + key: values for key, values in space.items()}

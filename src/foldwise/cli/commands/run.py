@@ -46,8 +46,8 @@ def run(
 
     FILE is CSV, TSV, Excel or Parquet.
 
-    With no --model, it tries linear, forest, booster, kernel and constant, and a learned blend of
-    them. The other stock models are ridge, lasso, logistic, splines, knn, svm, tree, extra_trees,
+    With no --model, it tries linear, forest, booster, splines, kernel and constant, and a learned
+    blend of them. The other stock models are ridge, lasso, logistic, knn, svm, tree, extra_trees,
     xgboost, lightgbm and catboost. A SPEC is a stock name with any parameters (trim=0.02 trains
     it without outliers), or a variable in your own file; NAME= may stand in front.
 

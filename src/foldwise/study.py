@@ -282,7 +282,8 @@ class Study:
 
         `space` is a dict, or a list of dicts, of lists and SciPy distributions; by default a
         built-in one. A grid is tried whole. Otherwise `n_iter` settings are drawn (32 by default),
-        or as many as fit into `time_budget` seconds.
+        or as many as fit into `time_budget` seconds. Each also tries several tree counts or ridge
+        penalties, where one fit serves them all.
         """
         budget = Budget(arguments.read_time_budget(time_budget))
         n_iter, ignore = arguments.read_n_iter(n_iter), self._ignore(ignore)

@@ -13,17 +13,18 @@ from foldwise.store.records import Candidate, ParametersRecord
 def differing_parameters(
     session: Session, registry: Registry, candidates: Sequence[Candidate]
 ) -> dict[str, dict[str, Any]]:
-    """By label, for each candidate that has others of its class among these."""
+    """By label, for each candidate that has others of its class. A trial shows its setting too."""
     by_kind: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     for each in candidates:
         if record := _parameters_of(session, registry, each):
             by_kind[record.kind][each.label] = record.values
-    found = {}
+    found, settings = {}, {each.label: each.origin.setting or {} for each in candidates}
     for alike in by_kind.values():
         names = dict.fromkeys(name for values in alike.values() for name in values)
-        differing = [n for n in names if len({values.get(n) for values in alike.values()}) > 1]
+        differing = {n for n in names if len({values.get(n) for values in alike.values()}) > 1}
         for label, values in alike.items():
-            if own := {name: from_text(values[name]) for name in differing if name in values}:
+            shown = [name for name in values if name in differing or name in settings[label]]
+            if own := {name: from_text(values[name]) for name in shown}:
                 found[label] = own
     return found
 
@@ -36,4 +37,9 @@ def _parameters_of(
         return record
     origin = candidate.origin
     base = origin.base and _parameters_of(session, registry, registry.candidates[origin.base])
-    return ParametersRecord(base.kind, base.values | (origin.setting or {})) if base else None
+    if not base:
+        return None
+    setting = origin.setting or {}
+    replaced = tuple(f"{name}__" for name in setting)  # A step that is swapped takes these along.
+    kept = {name: text for name, text in base.values.items() if not name.startswith(replaced)}
+    return ParametersRecord(base.kind, kept | setting)

@@ -90,6 +90,8 @@ class Leaderboard(Result):
     def headline(self) -> str:
         if len(self.standings) == 1:
             return f"{self.winner} is the only candidate with a score"
+        if self.choice != self.winner:
+            return f"Use {self.choice}: {self.winner} scores highest, but that may be luck"
         if len(self.contenders) == 1:
             return f"{self.winner} is the best of {len(self.standings):,}"
         rivals = [name for name in self.contenders if name != self.winner]
@@ -141,11 +143,6 @@ class Leaderboard(Result):
         write = numbers_for(self.standings).score
         if (expected := write(self.expected_score)) not in ("", write(self.standings[0].score)):
             remarks.append(f"Corrected for selection bias, {self.winner} scores {expected}.")
-        if self.choice != self.winner:
-            remarks.append(
-                f"Use {self.choice}: the highest score is partly luck, and a learned blend's score "
-                "is not raised by its choice of members."
-            )
         remarks += [f"{name} is {weights_text(each)}." for name, each in self.weights.items()]
         if self.all_rows is not None:
             remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))
@@ -258,7 +255,7 @@ def leaderboard(
         ignored=verdicts.ignored,
         all_rows=standings(whole) if whole else None,
         method_notes=(*notes, *verdicts.method_notes),
-        choice=_choice(ranked[0], contenders).label,
+        choice=(_choice(verdicts, ranked) if is_fair else ranked[0]).label,
         parameters=differing_parameters(session, registry, described),
         weights={e.label: registry.weights_of(e) for e in ranked if e.origin.learned_from},
     )
@@ -375,9 +372,14 @@ def _expected_score(verdicts: Verdicts, winner: Candidate) -> float:
     return min(estimates)
 
 
-def _choice(winner: Candidate, contenders: Sequence[Candidate]) -> Candidate:
-    """The winner's score was picked for being highest. That of a learned blend was not."""
-    return next((each for each in contenders if winner.key in each.origin.learned_from), winner)
+def _choice(verdicts: Verdicts, ranked: Sequence[Candidate]) -> Candidate:
+    """The winner, or a learned blend that could choose it and is not worse by a plain interval.
+
+    The highest of many scores is too high, and on new rows the blend usually does better.
+    """
+    winner = ranked[0]
+    blends = (each for each in ranked if winner.key in each.origin.learned_from)
+    return next((each for each in blends if verdicts.pair(each, winner).alone.high >= 0), winner)
 
 
 def _brief(setting: Mapping[str, Any]) -> str:

@@ -21,7 +21,7 @@ def scored_trials(verdicts: Verdicts, sweep: SweepRecord) -> Scored:
         check_not_freed(candidate)
     if all(map(verdicts.problem, finished)):
         first, why = finished[0].label, verdicts.problem(finished[0])
-        raise FoldwiseError(message("No value has a score. {first} {why}", first=first, why=why))
+        raise FoldwiseError(message("No trial has a score. {first} {why}", first=first, why=why))
     return [each if each and not verdicts.problem(each) else None for each in trials]
 
 

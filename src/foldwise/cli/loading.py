@@ -68,11 +68,10 @@ class LoadedStudy:
     def own_space(self, name: str) -> Any:
         """The space of a stock model that has more to search than its last step; else None."""
         session = session_of(self.study)
-        if name not in session.added:
-            return None
-        candidate, recipe = session.added[name]
-        spec = Spec(name, session.store.specs[_spec_key(candidate)].spec)
-        return stock_space(spec.stock_name, recipe, session)
+        registry, (model, columns) = session.registry(), self.recipes[0]
+        source = registry.sources(registry.get(name))[0]
+        spec = Spec(name, session.store.specs[_spec_key(source)].spec)
+        return stock_space(spec.stock_name, Recipe(model, columns), session)
 
     def rebuild(self, stored: Candidate, spec: Spec, columns: list[str]) -> None:
         """Give the study a candidate's model again. One that was removed stays off the list."""

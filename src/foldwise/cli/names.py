@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from sklearn.pipeline import Pipeline
 
 from foldwise.cli.console import say
+from foldwise.cli.stock import KernelFeatures
 from foldwise.engine.registry import trial_names
 from foldwise.estimators.trimmed import Trimmed
 from foldwise.fitting import with_parameters
@@ -22,13 +23,20 @@ def parameter_path(model: Any, name: str, example: Any) -> str:
     if "__" in name:
         return name
     if isinstance(model, Pipeline):
-        step, inner = model.steps[-1]
+        step, inner = next(
+            (each for each in model.steps if _is_kernel_width(each[1], name)), model.steps[-1]
+        )
         return f"{step}__{parameter_path(inner, name, example)}"
     if isinstance(model, Trimmed):
         is_own = name in ("trim", "fraction")
         return "fraction" if is_own else f"model__{parameter_path(model.model, name, example)}"
     with_parameters(model, {name: example})  # An unknown name gets this model's short list.
     return name
+
+
+def _is_kernel_width(step: Any, name: str) -> bool:
+    """The stock model `kernel` has one parameter that is not in its last step."""
+    return isinstance(step, KernelFeatures) and name == "gamma"
 
 
 def full_name(study: Study, typed: str) -> str:

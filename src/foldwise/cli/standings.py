@@ -18,13 +18,17 @@ def standings(
 
     `blends` are compared too, but need not pass the gate.
     """
-    board = Answer.of(study, study.leaderboard(margin=gate.margin))
+    leaderboard = study.leaderboard(margin=gate.margin)
+    board = Answer.of(study, leaderboard)
     comparisons = {
         name: study.compare(name, study.baseline, margin=gate.margin)
         for name in (*challengers, *blends)
         if name not in failed and name != study.baseline
     }
-    ranked = sorted(comparisons.values(), key=lambda comparison: -comparison.difference)
+    ranked = sorted(
+        comparisons.values(),
+        key=lambda each: (each.challenger != leaderboard.choice, -each.difference),
+    )
     verdicts = [Answer.of(study, comparison) for comparison in ranked]
     shown = verdicts if gate.require else verdicts[:1]
     data = {

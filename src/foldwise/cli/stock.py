@@ -193,10 +193,11 @@ def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task:
         )
         settings = penalty | settings
     trim = settings.pop("trim", None)
+    gamma = settings.pop("gamma", _kernel_width(0.1, X)) if stock.has_kernel else None
     model = with_parameters(getattr(module, class_name)(**stock.defaults), settings)
     steps = [("prepare", stock.prepare(X))] if stock.prepare else []
     if stock.has_kernel:
-        features = KernelFeatures(gamma=_kernel_width(0.1, X), n_components=_KERNEL_FEATURES)
+        features = KernelFeatures(gamma=gamma, n_components=_KERNEL_FEATURES)
         steps.append(("kernel", features))
     pipeline = Pipeline([*steps, ("model", model)])
     return pipeline if trim is None else fw.Trimmed(pipeline, fraction=trim)

@@ -2,6 +2,7 @@
 
 FLAG_TERMS = {
     "a_holdout": "`foldwise run --holdout 0.2` and a new --study",
+    "a_space": "max_depth=2,4,8",
     "add": "foldwise add STUDY SPEC",
     "add_trimmed": "add its SPEC with the parameter trim={share}",
     "all_values": "--keep-values all",

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from foldwise.cli.loading import LoadedStudy
 from foldwise.cli.specs import Spec
 from foldwise.cli.stock import stock_space
-from foldwise.data.errors import FoldwiseError, notice
+from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.data.text import unused_name
 from foldwise.engine.arguments import read_time_budget
 from foldwise.engine.search.budget import Budget
@@ -52,7 +52,7 @@ def _stock_requests(loaded: LoadedStudy) -> list[Request]:
 
 def _given_requests(loaded: LoadedStudy, specs: Sequence[Spec]) -> list[Request]:
     """Each in its built-in space. One that has none stays as it is."""
-    session, requests, reasons = session_of(loaded.study), [], []
+    session, requests, left_out = session_of(loaded.study), [], []
     for spec in specs:
         base, recipe = session.added[spec.name]
         try:
@@ -60,13 +60,16 @@ def _given_requests(loaded: LoadedStudy, specs: Sequence[Spec]) -> list[Request]
             if space is None:
                 built_in_space(recipe, session.table, session.setup)
         except FoldwiseError:
-            reasons.append(f"{spec.name!r} has no built-in space, so --tune leaves it as it is.")
+            left_out.append(spec.name)
         else:
             requests.append(Request(base, recipe, space))
     if not requests:
-        raise FoldwiseError(f"{' '.join(reasons)} Give values to `foldwise search` instead.")
-    for reason in reasons:
-        notice(reason)
+        raise FoldwiseError(
+            f"--tune has no built-in space for {listing(left_out)}. Leave it out, and give the "
+            "values to try to `foldwise search`."
+        )
+    for name in left_out:
+        notice(f"{name!r} has no built-in space, so --tune leaves it as it is.")
     return requests
 
 

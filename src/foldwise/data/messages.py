@@ -5,6 +5,7 @@ from typing import Any
 
 PYTHON_TERMS = {
     "a_holdout": "Study(..., holdout=0.2)",
+    "a_space": "{{'max_depth': [2, 4, 8]}}",
     "add": "study.add(name, model)",
     "add_trimmed": "add fw.Trimmed(model, fraction={share})",
     "all_values": "values='all'",

@@ -66,7 +66,7 @@ def setting_text(setting: Mapping[str, Any]) -> str:
 
 
 def weights_text(weights: Mapping[str, float]) -> str:
-    return " + ".join(f"{weight:.0%} {name}" for name, weight in weights.items())
+    return " + ".join(f"{weight:.0%} {name!r}" for name, weight in weights.items())
 
 
 def count(number: int, noun: str) -> str:

@@ -55,7 +55,9 @@ def blend(session: Session, name: str, members: Any, weights: Any) -> None:
         )
     if is_learned:
         view = Verdicts(session, registry, pool).view
-        searches = registry.sweeps.values() if members is None else ()
+        # Listed candidates may serve on all rows, as in any other comparison.
+        has_trials = members is None or any(each.label not in registry.names for each in pool)
+        searches = registry.sweeps.values() if has_trials else ()
         add_learned_blend(session, registry, name, pool, view, searches)
     else:
         add_blend(session, registry, name, pool, weights)

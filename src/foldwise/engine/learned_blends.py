@@ -23,7 +23,7 @@ _MOST_SLOTS = 30_000
 _MOST_VALUES = 20_000_000
 _MOST_FROM_A_SWEEP = 25
 
-Unfair = Mapping[str, Sequence[int]]
+KeptBecauseOf = Mapping[str, Sequence[int]]
 """By key, the parts of the first repeat whose rows a trial may not serve, as they kept it."""
 
 
@@ -52,40 +52,45 @@ def add_learned_blend(
     pool = list({each.digest: each for each in pool}.values())
     folds = session.setup.folds.first_repeats(view.repeats)
     keys = [each.key for each in pool]
-    kept = (trial for record in searches for trial in record.trials if trial.key in keys)
-    unfair = {trial.key: trial.kept_because_of for trial in kept if trial.kept_because_of}
+    trials = {
+        trial.key: trial for record in searches for trial in record.trials if trial.is_finished
+    }
+    kept = {key: trials[key].kept_because_of for key in keys if key in trials}
     learner = WeightLearner(session, view, folds, keys, view.ignore)
     final = learner.weights()
     members = [(pool[at].key, float(final[at])) for at in np.argsort(-final, kind="stable")]
     origin = Origin(members=[member for member in members if member[1]], learned_from=keys)
-    key = digest_of_json([origin.members, keys, unfair, view.identity, view.repeats])
+    key = digest_of_json([origin.members, keys, kept, view.identity, view.repeats])
     description = f"a learned blend of {len(origin.members)} of {len(pool)} candidates"
     if not any(each.repeats for each in session.store.with_recipe(key)):
-        by_fold = list(_blended_folds(session, learner, keys, folds, unfair))
+        by_fold = list(_blended_folds(session, learner, keys, folds, kept))
         blend = Candidate(key, name, description, origin, recipe_hash=key)
         session.runner.put(blend, Predictions.concatenate(by_fold), view.repeats)
     bind(session.store, name, key)
 
 
 def all_that_can_be_blended(session: Session, registry: Registry) -> list[Candidate]:
-    """The listed candidates and trials. Nothing here depends on a score, which would leak.
+    """The listed candidates and trials. A long sweep is thinned evenly, and not by score.
 
-    A learned blend is left out, as its predictions rest on weights that have seen other folds.
+    Learned blends are left out, as their members are here already.
     """
-    found = [each for each in map(registry.get, registry.names) if not each.origin.learned_from]
+    named = map(registry.get, registry.names)
+    found = [e for e in named if not any(part.origin.learned_from for part in registry.lineage(e))]
     for record in registry.sweeps.values():
         trials = list(filter(None, registry.trials_of(record)))
         most = len(trials) if record.search else _MOST_FROM_A_SWEEP
         places = np.linspace(0, len(trials) - 1, min(most, len(trials)))
         found += [trials[round(place)] for place in places]
     usable = (each for each in found if each.repeats and not registry.why_outdated(each))
-    return [each for each in usable if can_be_blended(session, each.key)]
+    return [
+        each
+        for each in usable
+        if can_be_blended(session, each.key, session.setup.folds_in(each.repeats))
+    ]
 
 
-def can_be_blended(session: Session, key: str) -> bool:
-    if session.setup.rows.classes is None:
-        return True
-    return session.store.predictions(key, range(1)).proba is not None
+def can_be_blended(session: Session, key: str, n_folds: int) -> bool:
+    return session.setup.rows.classes is None or session.store.has_probabilities(key, n_folds)
 
 
 class WeightLearner:
@@ -112,18 +117,25 @@ class WeightLearner:
             view.metric, rows, self._tested, map(read, keys), session.table
         )
 
-    def weights(self, rows: Array | None = None, among: Array | None = None) -> Array:
+    def weights(
+        self,
+        rows: Array | None = None,
+        among: Array | None = None,
+        otherwise_by: Array | None = None,
+    ) -> Array:
         """Learned on these rows, for the keys at these places. By default, all of each.
 
-        They are equal if none of the rows has a prediction, as in the first of forward folds.
+        In the first of forward folds, none of the rows has a prediction. The weights then follow
+        from the predictions for the rows `otherwise_by`, without their targets.
         """
         among = np.arange(self._count) if among is None else among
+        if len(slots := self._slots_of(rows)):
+            return self._selection.weights(slots, among)
+        return self._selection.central_weights(self._slots_of(otherwise_by), among)
+
+    def _slots_of(self, rows: Array | None) -> Array:
         slots = np.arange(len(self._tested))
-        if rows is not None:
-            slots = slots[np.isin(self._tested, rows)]
-        if not len(slots):
-            return np.bincount(among, minlength=self._count) / len(among)
-        return self._selection.weights(slots, among)
+        return slots if rows is None else slots[np.isin(self._tested, rows)]
 
 
 def counted_slots(session: Session, folds: Folds, ignore: Array | None) -> Array:
@@ -134,13 +146,13 @@ def counted_slots(session: Session, folds: Folds, ignore: Array | None) -> Array
 
 
 def _blended_folds(
-    session: Session, learner: WeightLearner, keys: list[str], folds: Folds, unfair: Unfair
+    session: Session, learner: WeightLearner, keys: list[str], folds: Folds, kept: KeptBecauseOf
 ) -> Iterator[Predictions]:
     classify = session.setup.rows.classes is not None
     has_threshold = classify and any(
         session.store.predictions(key, range(1)).threshold is not None for key in keys
     )
-    for part, weights in _weights_by_slot(learner, keys, folds, unfair):
+    for part, weights in _weights_by_slot(learner, keys, folds, kept):
         chosen = np.flatnonzero(weights.any(axis=0))
         members = (session.store.predictions(keys[at], part) for at in chosen)
         blended = average(members, weights.T[chosen], classify)
@@ -150,7 +162,7 @@ def _blended_folds(
 
 
 def _weights_by_slot(
-    learner: WeightLearner, keys: list[str], folds: Folds, unfair: Unfair
+    learner: WeightLearner, keys: list[str], folds: Folds, kept: KeptBecauseOf
 ) -> Iterator[tuple[range, Array]]:
     """For each part of the folds, a row of weights for each of its slots, or one for them all.
 
@@ -158,15 +170,16 @@ def _weights_by_slot(
     """
 
     def learn(part: range, among: Array | None = None) -> Array:
-        return learner.weights(reduce(np.intersect1d, (folds[fold][0] for fold in part)), among)
+        training = reduce(np.intersect1d, (folds[fold][0] for fold in part))
+        return learner.weights(training, among, otherwise_by=folds.tested_in(part))
 
     part_of_row = folds.first_part_of_row
-    if part_of_row is None or not any(unfair.get(key) for key in keys):
+    if part_of_row is None or not any(kept.get(key) for key in keys):
         yield from ((part, learn(part)[np.newaxis]) for part in folds.parts)
         return
-    # Which trials are fair is known by the first repeat's parts, so a row keeps those weights.
+    # Which trials may serve is known by the first repeat's parts, so a row keeps those weights.
     table = []
     for number, part in enumerate(folds.first_repeats(1).parts):
-        fair = np.flatnonzero([number not in unfair.get(key, ()) for key in keys])
-        table.append(learn(part, fair if len(fair) else None))
+        free = np.flatnonzero([number not in kept.get(key, ()) for key in keys])
+        table.append(learn(part, free if len(free) else None))
     yield from ((part, np.array(table)[part_of_row[folds.tested_in(part)]]) for part in folds.parts)

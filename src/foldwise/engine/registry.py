@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from graphlib import TopologicalSorter
 
 from foldwise.data.digests import ALL_COLUMNS
@@ -57,7 +56,7 @@ class Registry:
 
     def labelled(self, key: str, label: str) -> Candidate:
         if key not in self.candidates:
-            raise FoldwiseError(f"{label!r} belongs to another study. Sweep it again in this one.")
+            raise FoldwiseError(f"{label!r} belongs to another study. Make it again in this one.")
         return replace(self.candidates[key], label=label)
 
     def base_of(self, sweep: SweepRecord) -> Candidate:
@@ -79,17 +78,16 @@ class Registry:
 
     def weights_of(self, blend: Candidate) -> dict[str, float]:
         """Each member's weight by its name, the largest first. A single model has no members."""
+        pool, names = set(blend.origin.learned_from), dict[str, str]()
+        # Two searches may share a trial, so the one that gave most of the pool names it.
+        for sweep in sorted(
+            self.sweeps.values(), key=lambda s: len(pool & {e.key for e in s.trials})
+        ):
+            names |= zip((trial.key for trial in sweep.trials), trial_names(sweep), strict=True)
+        names |= {own.key: name for name, own in reversed(self.names.items())}
         members = sorted(blend.origin.members, key=lambda member: -member[1])
-        names = numbered(self._names_by_key.get(k) or self.candidates[k].label for k, _ in members)
-        return dict(zip(names, (weight for _, weight in members), strict=True))
-
-    @cached_property
-    def _names_by_key(self) -> dict[str, str]:
-        names = {own.key: name for name, own in reversed(self.names.items())}
-        for sweep in self.sweeps.values():
-            for trial, name in zip(sweep.trials, trial_names(sweep), strict=True):
-                names.setdefault(trial.key, name)
-        return names
+        texts = (names.get(key) or f"the former {self.candidates[key].label}" for key, _ in members)
+        return dict(zip(numbered(texts), (weight for _, weight in members), strict=True))
 
     def is_sweep(self, name: object) -> bool:
         """Or a search. A candidate of the same name comes first."""
@@ -138,9 +136,7 @@ class Registry:
 
     def check_up_to_date(self, candidate: Candidate) -> None:
         if reason := self.why_outdated(candidate):
-            raise FoldwiseError(
-                f"{candidate.label!r} {reason} Repeat the add, sweep, keep or blend that made it."
-            )
+            raise FoldwiseError(f"{candidate.label!r} {reason} Repeat the call that made it.")
 
     def _trial(self, name: str) -> Candidate:
         for sweep in self.sweeps.values():
@@ -187,7 +183,9 @@ def remove(store: Store, name: str) -> None:
         collections = (store.names, store.failed_names, store.sweeps)
         holder = next((each for each in collections if name in each), None)
         if holder is None:
-            raise unknown("candidate or sweep", name, [n for each in collections for n in each])
+            raise unknown(
+                "candidate, sweep or search", name, [n for each in collections for n in each]
+            )
         del holder[name]
         if store.settings.get("baseline") == name:
             del store.settings["baseline"]

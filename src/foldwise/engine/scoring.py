@@ -197,7 +197,7 @@ def check_not_freed(candidate: Candidate) -> None:
     if not candidate.repeats:
         raise FoldwiseError(
             f"The predictions of {candidate.label!r} were freed. Repeat the call that made it "
-            "(add, sweep, keep or blend) to get them back."
+            "(add, sweep, search, keep or blend) to get them back."
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.data import limits
-from foldwise.data.errors import FitError
+from foldwise.data.errors import FitError, FitTypeError
 from foldwise.data.messages import message
 from foldwise.data.text import unused_name
 from foldwise.engine.identity import count_stopped
@@ -66,9 +66,16 @@ def run_trials(
         session.runner.failures.pop(trial.key, None)
     sweep = _fit_or_race(session, sweep, race_by)
     if not any(trial.is_finished for trial in sweep.trials):
-        first = next(trial.failure for trial in sweep.trials if trial.failure)
-        raise FitError(f"Every value of the sweep failed. The first {first}")
+        raise all_failed(session, sweep.trials, "value of the sweep")
     return sweep
+
+
+def all_failed(session: Session, trials: Sequence[Trial], what: str) -> FitError:
+    first = next(session.runner.failures[e.key] for e in trials if e.key in session.runner.failures)
+    kind = FitTypeError if first.is_type_error else FitError
+    error = kind(f"Every {what} failed. The first {first}")
+    error.add_note(first.trace)
+    return error
 
 
 def store_sweep(session: Session, sweep: SweepRecord) -> SweepRecord:

@@ -92,7 +92,8 @@ def _draws_rows_by_weight(model: Model) -> bool:
 
 
 def _passes_keywords_on(model: Model) -> bool:
-    is_listed = type(model) in (EarlyStopping, *classes("sklearn.feature_selection", "RFE"))
+    own = classes("foldwise.search_cv.estimator", "SearchCV")
+    is_listed = type(model) in (EarlyStopping, *own, *classes("sklearn.feature_selection", "RFE"))
     return is_listed or is_search(model) or transforms_target(model)
 
 

@@ -57,6 +57,13 @@ class GreedySelection:
             return self._select(squared or self._log_loss(slots), allowed, _STEPS)
         return self._select(self._by_metric(slots), allowed, _SLOW_STEPS, breaks_ties=squared)
 
+    def central_weights(self, slots: Array, allowed: Array) -> Array:
+        """Equal weights for the half nearest to the median prediction. It reads no target."""
+        values = self._values[allowed][:, slots].reshape(len(allowed), -1 if len(slots) else 0)
+        distances = np.abs(values - np.median(values, axis=0)).sum(axis=1)
+        chosen = allowed[distances <= np.median(distances) * (1 + _ROUNDING)]
+        return np.bincount(chosen, minlength=len(self._values)) / len(chosen)
+
     def _select(
         self, losses_of: _Losses, allowed: Array, steps: int, breaks_ties: _Losses | None = None
     ) -> Array:

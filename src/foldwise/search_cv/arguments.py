@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import get_config
 from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import check_classification_targets
 
 from foldwise.data.errors import FoldwiseError, listing
 from foldwise.data.table import Table, as_table
 from foldwise.fitting import has_its_own_score, task_of_model
 from foldwise.fitting.models import last_step, name_of
+from foldwise.fitting.sample import WEIGHT
 
 ONLY_METRIC = "score"
 """What `cv_results_` calls the metric when there is just one."""
@@ -54,6 +57,20 @@ def deciding_metric(scorings: Mapping[str, Any], refit: Any) -> str:
     return refit
 
 
+def check_weights_are_requested(estimator: Any, scorings: Mapping[str, Any]) -> None:
+    """Weights reach both the fit and the score, so a request for only one of them is refused."""
+    if not get_config()["enable_metadata_routing"]:
+        return
+    users = [(last_step(estimator), "fit"), *((each, "score") for each in scorings.values())]
+    for user, method in users:
+        requests = getattr(get_routing_for_object(user), method, None)
+        if requests is not None and requests.requests.get(WEIGHT) is False:
+            raise FoldwiseError(
+                f"sample_weight reaches both the fit and the score, but {method} is set not to "
+                "request it. Request it in both, or leave the weights out."
+            )
+
+
 def read_data(X: Any, y: Any, task: str | None) -> tuple[Table, Any]:
     """Bad arrays get scikit-learn's own errors, which other tools look for."""
     if y is None:
@@ -69,6 +86,8 @@ def read_data(X: Any, y: Any, task: str | None) -> tuple[Table, Any]:
             X, accept_sparse=True, dtype=None, ensure_all_finite=False, ensure_min_samples=2
         )
     if np.ndim(np.asarray(y)) != 1 or not hasattr(y, "__len__"):
+        if np.asarray(y).ndim == 2 and np.asarray(y).shape[1] > 1:
+            raise FoldwiseError("y has several columns. Search for one target at a time.")
         y = column_or_1d(y, warn=True)
     if task == "classification" and np.asarray(y).dtype.kind == "f":
         check_classification_targets(y)

@@ -1,14 +1,16 @@
 """The estimator that stands in for `GridSearchCV` and `RandomizedSearchCV`."""
 
 import copy
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from time import perf_counter
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import GridSearchCV
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,6 +18,7 @@ from foldwise.analyses.search.run import keep_blend
 from foldwise.data.columns import is_whole
 from foldwise.data.errors import FitError, FoldwiseError, FoldwiseWarning, notice
 from foldwise.data.table import Table
+from foldwise.data.text import setting_text
 from foldwise.engine import arguments
 from foldwise.engine.adding import register_model
 from foldwise.engine.registry import bind
@@ -25,21 +28,23 @@ from foldwise.engine.search.job import Request
 from foldwise.engine.search.run import Searched, run_searches
 from foldwise.engine.session import Session
 from foldwise.estimators.final import FinalModel
-from foldwise.fitting import Recipe, task_of_model, with_parameters
+from foldwise.fitting import Recipe, task_of_model
+from foldwise.fitting.models import name_of
 from foldwise.fitting.sample import WEIGHT
 from foldwise.search_cv.arguments import (
     ONLY_METRIC,
+    check_weights_are_requested,
     deciding_metric,
     read_data,
     read_scorings,
     read_space,
 )
 from foldwise.search_cv.predicting import PredictingMixin, check_has_final_model
-from foldwise.search_cv.results import cv_results, train_scores
+from foldwise.search_cv.results import cv_results
 from foldwise.store.records import SweepRecord
 from foldwise.study import Study, session_of
 
-_BASE, _BEST, _BLEND = "model", "best", "blend"
+_BEST, _BLEND = "best", "blend"
 
 
 class FailedTrialsWarning(FoldwiseWarning, FitFailedWarning):
@@ -54,10 +59,12 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
     estimator : A regressor or a classifier.
     param_grid : A dict, or a list of dicts, of lists and SciPy distributions. Default: built in.
         `param_distributions` is another name for it.
-    n_iter : The number of settings to draw. Default: all of a grid, and otherwise 32.
+    n_iter : The number of settings to draw. Default: all of a grid, and otherwise 32. Each also
+        tries several tree counts or ridge penalties, where one fit serves them all.
     time_budget : Seconds for the whole of `fit`, in which as many settings as possible are tried.
     scoring : A scorer or its name, or a list or dict of them. Default: R² or accuracy.
     cv, repeats : The numbers of folds and of shuffles; or, as `cv`, a splitter or a list of pairs.
+        Unlike in scikit-learn, a number shuffles the rows. Give ordered rows a splitter.
     refit : False fits no final model. With several metrics, it names the one that decides. A
         function picks the best index from `cv_results_`, and there is then no blend.
     blend : False predicts with `best_estimator_`, as does a classifier without probabilities.
@@ -71,7 +78,9 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
 
     Attributes
     ----------
-    best_params_, best_score_, best_index_, best_estimator_, cv_results_ : As in scikit-learn.
+    best_params_, best_score_, best_index_, best_estimator_, cv_results_ : As in scikit-learn,
+        except that a trial that was dropped early has no mean. With a splitter or `blend=False`,
+        none is dropped from a grid or from `n_iter` draws, unless there is a time budget.
     expected_score_ : The score to expect of the final model, corrected for selection bias.
     blend_ : The fitted blend, or None if `best_estimator_` predicts.
     study_ : The `Study`, with the candidates "best" and "blend". A pickled copy has None.
@@ -84,6 +93,8 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
     >>> SearchCV(Ridge(), {"alpha": [0.1, 10]}).fit(X, y).best_params_
     {'alpha': 0.1}
     """
+
+    __metadata_request__fit: ClassVar = {"groups": True, WEIGHT: True}
 
     def __init__(
         self,
@@ -122,15 +133,17 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Table, y: Any = None, *, groups: Any = None, **fit_params: Any) -> Self:
         """A group never spans training and test rows. `sample_weight` reaches the scores too."""
         budget = Budget(arguments.read_time_budget(self.time_budget), bool(self.refit))
+        X, y = read_data(X, y, task_of_model(self.estimator))
         scorings = read_scorings(self.scoring, self.estimator)
         deciding = deciding_metric(scorings, self.refit)
-        X, y = read_data(X, y, task_of_model(self.estimator))
+        if fit_params.get(WEIGHT) is not None:
+            check_weights_are_requested(self.estimator, scorings)
         study = self._new_study(X, y, groups, fit_params.get(WEIGHT), scorings[deciding])
         session = session_of(study)
         for scoring in scorings.values():  # An unsuitable metric is refused before any fit.
             session.scoring.view(scoring)
         found = self._search(session, {k: v for k, v in fit_params.items() if k != WEIGHT}, budget)
-        self._report_failures(found.record)
+        self._report_failures(found)
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # An earlier fit may have set what this one does not.
         self.study_, self._deciding = study, deciding
@@ -147,7 +160,7 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         check_has_final_model(self, "score")
         check_is_fitted(self)
         scorer = self.scorer_[self._deciding] if self.multimetric_ else self.scorer_
-        return scorer(self, X, y, **params)
+        return scorer(self._final_model, X, y, **params)
 
     def _new_study(self, X: Table, y: Any, groups: Any, weights: Any, scoring: Any) -> Study:
         return Study(
@@ -173,17 +186,21 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         n_iter = arguments.read_n_iter(self.n_iter)
         arguments.check_fit_params(session, fit_params)
         recipe = Recipe(self.estimator, fit_params=fit_params)
-        request = Request(register_model(session, _BASE, recipe), recipe, space, n_iter)
+        request = Request(
+            register_model(session, name_of(self.estimator), recipe), recipe, space, n_iter
+        )
         has_own_folds = not (self.cv is None or is_whole(self.cv))
-        [found] = run_searches(session, [request], budget, drops_from_grids=not has_own_folds)
+        keeps_all = has_own_folds or not self.blend or callable(self.refit)
+        [found] = run_searches(session, [request], budget, keeps_all=keeps_all)
         return found
 
-    def _report_failures(self, record: SweepRecord) -> None:
-        if failures := [each for each in record.trials if each.failure]:
-            first = f"The first, with {failures[0].parameters}, {failures[0].failure}"
+    def _report_failures(self, found: Searched) -> None:
+        pairs = zip(found.settings, found.record.trials, strict=True)
+        if failures := [(setting, trial.failure) for setting, trial in pairs if trial.failure]:
+            first = f"The first, with {setting_text(failures[0][0])}, {failures[0][1]}"
             if self.error_score == "raise":
                 raise FitError(f"A trial failed. {first}")
-            counts = f"{len(failures):,} of {len(record.trials):,}"
+            counts = f"{len(failures):,} of {len(found.settings):,}"
             notice(f"{counts} trials failed, and do not rank. {first}", FailedTrialsWarning)
 
     def _note_results(self, session: Session, found: Searched, scorings: Mapping[str, Any]) -> None:
@@ -198,9 +215,23 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         self.scorer_: Any = scorers if self.multimetric_ else scorers[ONLY_METRIC]
 
     def _train_scores(self, X: Table, y: Any, folds: Any, params: Any) -> dict[str, Any]:
-        scorers = self.scorer_ if self.multimetric_ else {ONLY_METRIC: self.scorer_}
-        models = (with_parameters(self.estimator, each) for each in self.cv_results_["params"])
-        return train_scores(models, X, y, scorers, cv=folds, n_jobs=self.n_jobs, params=params)
+        """A study keeps only predictions for test rows, so scikit-learn fits each trial again."""
+        grids = [{k: [v] for k, v in each.items()} for each in self.cv_results_["params"]]
+        options = {"cv": folds, "n_jobs": self.n_jobs, "error_score": self.error_score}
+        plain = GridSearchCV(
+            self.estimator,
+            grids,
+            scoring=self.scorer_,
+            refit=False,
+            return_train_score=True,
+            **options,
+        )
+        results = plain.fit(X, y, **params).cv_results_
+        return {
+            name: each
+            for name, each in results.items()
+            if re.match(r"(split\d+|mean|std)_train_", name)
+        }
 
     def _choose(self, study: Study, record: SweepRecord) -> None:
         """Put the best trial and the blend on the study's list, and fit them on all rows."""

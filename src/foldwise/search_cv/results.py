@@ -1,17 +1,15 @@
 """`cv_results_`, in the layout of scikit-learn's searches."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.model_selection import cross_validate
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Array
-from foldwise.data.table import Table
 from foldwise.engine.evaluator import Evaluator
 from foldwise.engine.scoring import View
 from foldwise.engine.search.run import Searched
@@ -48,22 +46,6 @@ def cv_results(
     return results
 
 
-def train_scores(
-    models: Iterable[Any], X: Table, y: Any, scorers: Mapping[str, Any], **options: Any
-) -> dict[str, Array]:
-    """A study keeps only predictions for test rows, so scikit-learn fits each model again."""
-    tables: dict[str, list[Array]] = {name: [] for name in scorers}
-    for model in models:
-        try:
-            found = cross_validate(model, X, y, scoring=scorers, return_train_score=True, **options)
-        except ValueError:  # Every fit failed, as the search has already said.
-            found = {}
-        for name, table in tables.items():
-            table.append(found.get(f"train_{name}", np.full(len(options["cv"]), np.nan)))
-    columns = (_score_columns(f"train_{name}", np.array(each)) for name, each in tables.items())
-    return {name: column for each in columns for name, column in each.items()}
-
-
 def _score_columns(suffix: str, table: Array) -> dict[str, Array]:
     """From a table with a row for each trial and a column for each fold."""
     splits = {f"split{fold}_{suffix}": column for fold, column in enumerate(table.T)}
@@ -79,11 +61,14 @@ def _fold_scores(session: Session, view: View, trials: Sequence[Trial]) -> Array
     table = np.full((len(trials), len(evaluator.folds)), np.nan)
     scorers: dict[int, Callable[..., Array]] = {n_folds: evaluator.scores}
 
+    errors: list[FoldwiseError] = []
+
     def fill(row: Array, key: str, count: int, score: Callable[..., Array]) -> None:
         try:
             row[:count] = score(session.store.predictions(key, range(count)))
-        except FoldwiseError:
+        except FoldwiseError as error:
             row[:] = np.nan
+            errors.append(error)
 
     for row, trial in zip(table, trials, strict=True):
         count = n_folds if trial.is_finished else min(trial.dropped_after or 0, n_folds - 1)
@@ -94,6 +79,8 @@ def _fold_scores(session: Session, view: View, trials: Sequence[Trial]) -> Array
             ).scores
         if count in scorers:
             fill(row, trial.key, count, scorers[count])
+    if errors and np.isnan(table.mean(axis=1)).all():
+        raise errors[0]
     if view.metric.hits_among and view.metric.formula and view.metric.scorer:
         # Counts of hits often tie, and the last digit then decides, so it must be scikit-learn's.
         metric, folds = replace(view.metric, formula=None), session.setup.folds

@@ -113,6 +113,11 @@ class Store:
         query = "SELECT fold FROM predictions WHERE key = ?"
         return {fold for (fold,) in self._database.read(query, (key,))}
 
+    def has_probabilities(self, key: str, n_folds: int) -> bool:
+        """Whether each of the first folds has them."""
+        query = "SELECT DISTINCT layout FROM predictions WHERE key = ? AND fold < ?"
+        return all("proba:" in layout for (layout,) in self._database.read(query, (key, n_folds)))
+
     def put_fold(self, fold: int, predictions: Mapping[str, Predictions]) -> None:
         with self.transaction():
             for key, each in predictions.items():

@@ -52,8 +52,10 @@ def keep_blend(session: Session, name: str, record: SweepRecord) -> bool:
     registry = session.registry()
     verdicts = verdicts_as_asked(session, registry, record)
     finished = list(filter(None, registry.trials_of(record)))
-    check_not_freed(finished[0])
+    for each in finished:
+        check_not_freed(each)
+    n_folds = session.setup.folds_in(verdicts.view.repeats)
     scored = filter(verdicts.can_be_scored, finished)
-    if pool := [each for each in scored if can_be_blended(session, each.key)]:
+    if pool := [each for each in scored if can_be_blended(session, each.key, n_folds)]:
         add_learned_blend(session, registry, name, pool, verdicts.view, [record])
     return bool(pool)

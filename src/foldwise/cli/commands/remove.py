@@ -24,5 +24,7 @@ def remove(path: Path, name: str) -> Answer:
     from foldwise.cli.names import full_name
 
     study = fw.Study.open(path)
-    study.remove(full_name(study, name))
+    full = full_name(study, name)
+    study.remove(full)
+    name = full if name == "best" else name
     return Answer(f"Removed {name}.", {"removed": name, "names": study.names})

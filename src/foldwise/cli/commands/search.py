@@ -19,7 +19,7 @@ from foldwise.data.errors import FoldwiseError
 @flags.study
 @click.argument("name")
 @click.argument("ranges", metavar="[PARAMETER=VALUES]...", nargs=-1)
-@click.option("--n-iter", type=int, metavar="N", help="Settings to draw.  [default: 32, or a grid]")
+@click.option("--n-iter", type=int, metavar="N", help="Fits per fold.  [default: 32, or a grid]")
 @click.option("--time-budget", type=float, metavar="SECONDS", help="Search for this long.")
 @click.option("--keep", metavar="NAME", help="Keep a learned blend of the trials as a candidate.")
 @click.option(
@@ -65,6 +65,8 @@ def search(
     check_study_output(plot, study, path, data)
     check_picture(plot)
     check_not_a_model(study, keep)
+    if keep_values != "blend" and not keep:
+        raise FoldwiseError("--keep-values needs --keep NAME.")
     if name in study.searches and name not in study.names:
         if values or any(option is not None for option in options.values()):
             raise FoldwiseError(f"{name!r} is a search. To make a new one, name a candidate.")

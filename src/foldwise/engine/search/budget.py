@@ -6,11 +6,17 @@ from contextlib import contextmanager
 from statistics import fmean
 from time import monotonic
 
-from foldwise.engine.runner import Runner
+from foldwise.engine.scoring import View
 from foldwise.engine.search.job import Series
+from foldwise.engine.search.ranking import first_fold_scores
+from foldwise.engine.session import Session
 
-_KEPT_BACK = 0.04
-"""The share of a budget that is left for working out the result."""
+_KEPT_BACK = 0.03
+"""The share of a budget that is left for what is not estimated."""
+_SCORES_TO_RANK = 10
+"""Ranking a trial, and likewise reporting on it, costs about as much as scoring it so often."""
+_SCORES_TO_BLEND = 1000
+"""About the calls of the metric that learning a blend takes, if it has no simpler loss."""
 _FINAL_FITS = 7
 """The usual cost of fitting a blend and its best member on all rows, in fits on one fold."""
 
@@ -37,9 +43,25 @@ class Budget:
 class Costs:
     """Estimates from the fits so far. Folds that were stored earlier have no time, and count 0."""
 
-    def __init__(self, runner: Runner) -> None:
-        self._seconds = runner.seconds
-        self._elapsed = self._in_fits = 0.0
+    def __init__(self, session: Session, view: View) -> None:
+        self._session, self._view, self._seconds = session, view, session.runner.seconds
+        self._elapsed = self._in_fits = self._one_score = 0.0
+
+    def time_scoring(self, key: str, n_folds: int) -> None:
+        """For a quick model, scoring the trials can take longer than fitting them."""
+        times = []
+        for _ in range(2):
+            start = monotonic()
+            first_fold_scores(self._session, self._view, None, [key] * 3, n_folds)
+            times.append((monotonic() - start) / 3)
+        self._one_score = min(times)
+
+    def of_ranking(self, series: Iterable[Series]) -> float:
+        return self._one_score * _SCORES_TO_RANK * sum(len(each.keys) for each in series)
+
+    def of_result(self, series: Iterable[Series]) -> float:
+        blending = 0 if self._view.metric.ranks_like else _SCORES_TO_BLEND
+        return self.of_ranking(series) + self._one_score * blending
 
     @contextmanager
     def measuring(self, keys: list[str]) -> Iterator[None]:

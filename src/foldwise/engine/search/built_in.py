@@ -13,13 +13,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from foldwise.data.errors import FoldwiseError
+from foldwise.data.messages import message
 from foldwise.data.setup import Setup
 from foldwise.data.table import Table, column_names
 from foldwise.engine.variants import Setting
 from foldwise.fitting import BOOSTERS, Recipe, apply_features
+from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.base import Model, classes
 from foldwise.fitting.copying import prepared
-from foldwise.fitting.models import Wrapper, name_of, settings_of, steps_of, transforms_target
+from foldwise.fitting.models import Wrapper, name_of, steps_of, transforms_target
 
 
 def built_in_space(recipe: Recipe, X: Table, setup: Setup) -> Setting:
@@ -30,12 +32,12 @@ def built_in_space(recipe: Recipe, X: Table, setup: Setup) -> Setting:
         # A library's own subclass, such as XGBRFRegressor, is another model. The user's is not.
         if next((kind for kind in type(problem.model).__mro__ if _is_published(kind)), 0) in kinds:
             return {prefix + name: values for name, values in space(problem).items()}
-    raise FoldwiseError(
-        f"There is no built-in space for {name_of(problem.model)}. Give one, as a dict from "
-        "parameter names to lists or distributions. Built-in spaces exist for XGBoost, LightGBM "
-        "and CatBoost, and for scikit-learn's gradient boosting, forests, linear models with a "
-        "penalty, SVMs and nearest neighbours."
+    template = (
+        "There is no built-in space for {name}. Give the values to try, as in {a_space}. Built-in "
+        "spaces exist for XGBoost, LightGBM and CatBoost, and for scikit-learn's gradient "
+        "boosting, forests, linear models with a penalty, SVMs and nearest neighbours."
     )
+    raise FoldwiseError(message(template, name=name_of(problem.model)))
 
 
 def _is_published(kind: type) -> bool:
@@ -71,7 +73,7 @@ class _Problem:
         return int(self.setup.folds.train_sizes.min())
 
     def has(self, name: str, usual: Any = None) -> Any:
-        value = settings_of(self.model).get(name)
+        value = adapter_of(self.model).parameters(self.model).get(name)
         return usual if value is None else value
 
     @cached_property
@@ -136,9 +138,28 @@ def _leaf_sizes(problem: _Problem) -> list[int]:
     return whole_log_range(2, int(np.clip(problem.n_rows // 10, 3, 60)))
 
 
+_LIGHTGBM_ALIASES = {
+    "n_estimators": "num_iterations num_iteration n_iter num_tree num_trees num_round num_rounds "
+    "nrounds num_boost_round max_iter",
+    "learning_rate": "shrinkage_rate eta",
+    "num_leaves": "num_leaf max_leaves max_leaf max_leaf_nodes",
+    "min_child_samples": "min_data_in_leaf min_data_per_leaf min_data min_samples_leaf",
+    "colsample_bytree": "feature_fraction sub_feature",
+    "reg_lambda": "lambda_l2 lambda l2_regularization",
+    "subsample": "bagging_fraction sub_row bagging",
+    "subsample_freq": "bagging_freq",
+}
+
+
 def _lightgbm(problem: _Problem) -> Setting:
+    """An alias that the model was given would override the usual name, so it is used instead."""
+
+    def spelled(name: str) -> str:
+        aliases = _LIGHTGBM_ALIASES.get(name, "").split()
+        return next((each for each in aliases if problem.has(each) is not None), name)
+
     rows = {"subsample": _between(0.5, 1), "subsample_freq": [1]}
-    return {
+    space = {
         "n_estimators": _TREE_COUNTS,
         "learning_rate": _RATES,
         "num_leaves": whole_log_range(3, 32),
@@ -148,9 +169,12 @@ def _lightgbm(problem: _Problem) -> Setting:
         "extra_trees": [False, True],
         **(rows if problem.has("boosting_type") != "goss" else {}),
     }
+    return {spelled(name): values for name, values in space.items()}
 
 
 def _xgboost(problem: _Problem) -> Setting:
+    if problem.has("booster") == "gblinear":
+        return {"reg_lambda": log_range(0.00001, 10)}
     return {
         "n_estimators": _TREE_COUNTS,
         "learning_rate": _RATES,

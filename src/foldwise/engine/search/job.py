@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,7 @@ from foldwise.fitting import Recipe, one_fit_serves
 from foldwise.store.records import Candidate, Origin, SearchRecord, SweepRecord, Trial
 
 DEFAULT_DRAWS = 32
+_MOST_DRAWS_OF_ONE_PARAMETER = 60
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Series:
     def working_keys(self) -> list[str]:
         """Those that have not failed."""
         return [key for key in self.keys if key not in self.job.failures]
+
+
+def keys_of(series: Iterable[Series]) -> list[str]:
+    """Those that have not failed, each once."""
+    return list(dict.fromkeys(key for each in series for key in each.working_keys))
 
 
 class Job:
@@ -108,9 +114,7 @@ class Job:
 
     def record(self, asked: Any) -> SweepRecord:
         """The trials so far, none of them marked. `asked` tells this search from similar ones."""
-        examples = itertools.islice(self._space.sample(0), 20)
-        space = [[self._space.texts(each) for each in draw.values()] for draw in examples]
-        request = digest_of_json([space, str(self._space.size), self.request.n_iter, asked])
+        request = digest_of_json([self._space.outline(), self.request.n_iter, asked])
         trials = [self._trials[place] for place in sorted(self._trials)]
         search = SearchRecord(request, len(trials) == self._space.size, self._space.shared)
         base = self.request.base
@@ -123,8 +127,8 @@ class Job:
     def _plan_draws(self, has_budget: bool) -> Iterator[Draw]:
         session, size = self._session, self._space.size
         if not self.is_whole_grid:
-            count = self.request.n_iter or (None if has_budget else DEFAULT_DRAWS)
-            check_room(session, count or 1, session.setup.folds_in(1))
+            count = self.request.n_iter or (self._enough_draws() if has_budget else DEFAULT_DRAWS)
+            check_room(session, self.request.n_iter or 1, session.setup.folds_in(1))
             return itertools.islice(self._space.sample(session.setup.seed), count)
         if size > limits.SWEEP_VALUES:
             template = (
@@ -138,6 +142,10 @@ class Job:
             return iter(draws)
         order = np.random.default_rng(session.setup.seed).permutation(len(draws))
         return (draws[place] for place in order)  # So that any first part is a fair sample.
+
+    def _enough_draws(self) -> int:
+        """More would find nothing new, and would only widen the study's intervals."""
+        return _MOST_DRAWS_OF_ONE_PARAMETER * max(1, self._space.n_varying) ** 2
 
     def _share_a_fit(self, a: Setting, b: Setting) -> bool:
         recipe = self.request.recipe

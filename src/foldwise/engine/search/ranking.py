@@ -9,7 +9,7 @@ from foldwise.data.rows import Array
 from foldwise.engine.learned_blends import WeightLearner, can_be_blended, counted_slots
 from foldwise.engine.masks import Ignore, smallest_losses_of, worst_rows
 from foldwise.engine.scoring import View
-from foldwise.engine.search.job import Series
+from foldwise.engine.search.job import Series, keys_of
 from foldwise.engine.session import Session
 from foldwise.metrics import pooled_scorer
 
@@ -44,13 +44,13 @@ class Ranking:
         series = [each for each in series if each.working_keys]
         if len(series) < 2:
             return series
-        folds, ignore = self._session.setup.folds, self._mask(series, n_folds)
+        folds, ignore = self._session.setup.folds, self.ignored_rows(series, n_folds)
         earlier, self._orders_without = {} if afresh else self._orders_without, {}
         if (part_of_row := folds.first_part_of_row) is not None:
             for part in np.unique(part_of_row[folds.first(n_folds).tested]).tolist():
-                fair = self._leaders(earlier[part], series) if part in earlier else series
+                free = self._leaders(earlier[part], series) if part in earlier else series
                 without = ignore | (part_of_row == part)
-                self._orders_without[part] = self._most_useful_first(fair, n_folds, without)
+                self._orders_without[part] = self._most_useful_first(free, n_folds, without)
         overall = self._most_useful_first(series, n_folds, ignore)
         of_each_job = {
             each.job: each for each in reversed(overall)
@@ -59,13 +59,16 @@ class Ranking:
         leaders = (each for each in overall if each in of_each_job)
         return list(dict.fromkeys(filter(None, chain(leaders, in_turn))))
 
-    def unfair_parts(self, finished: Sequence[Series]) -> dict[str, list[int]]:
+    def parts_that_kept(self, finished: Sequence[Series]) -> dict[str, list[int]]:
         """For each finished key, the parts without whose rows it might have been dropped."""
-        fair = {
-            part: self._leaders(order, finished) for part, order in self._orders_without.items()
+        leaders = {
+            p: set(self._leaders(order, finished)) for p, order in self._orders_without.items()
         }
-        parts = ((each, [part for part in fair if each not in fair[part]]) for each in finished)
-        return {key: unfair for each, unfair in parts for key in each.keys if unfair}
+        return {
+            key: [part for part in leaders if each not in leaders[part]]
+            for each in finished
+            for key in each.keys
+        }
 
     def _leaders(self, order: Sequence[Series], kept: Sequence[Series]) -> list[Series]:
         """The order as far as all were kept. Failing does not depend on a score."""
@@ -84,7 +87,7 @@ class Ranking:
         is_undefined = not np.isfinite(scores).any()  # As AUC is on rows of one class.
         usable = np.flatnonzero(np.isfinite(scores) | is_undefined).tolist()
         weights = np.zeros(len(keys))
-        if pool := [place for place in usable if can_be_blended(session, keys[place])]:
+        if pool := [place for place in usable if can_be_blended(session, keys[place], n_folds)]:
             folds, members = session.setup.folds.first(n_folds), [keys[place] for place in pool]
             weights[pool] = WeightLearner(session, self._view, folds, members, ignore).weights()
         starts = np.cumsum([0, *map(len, by_series)])[:-1]
@@ -93,13 +96,13 @@ class Ranking:
             used[best.argmax()] = np.inf
         return [series[place] for place in np.lexsort((-best, -used))]
 
-    def _mask(self, series: Sequence[Series], n_folds: int) -> Array:
+    def ignored_rows(self, series: Sequence[Series], n_folds: int) -> Array:
         setup, ignore = self._session.setup, self._ignore
         if isinstance(ignore, np.ndarray):
             return ignore
         if ignore is None:
             return np.zeros(len(setup.rows), dtype=bool)
-        keys = (key for each in series for key in each.working_keys)
+        keys = keys_of(series)
         predictions = (self._session.store.predictions(key, range(n_folds)) for key in keys)
         losses = smallest_losses_of(setup.rows, setup.folds.first(n_folds), predictions)
         return worst_rows(losses, ignore)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.data.errors import FitError, FitTypeError
 from foldwise.engine.masks import Ignore
 from foldwise.engine.search.budget import Budget
 from foldwise.engine.search.job import Job, Request
 from foldwise.engine.search.schedule import Schedule
+from foldwise.engine.search.timed_schedule import TimedSchedule
 from foldwise.engine.session import Session
-from foldwise.engine.trials import earlier_sweep, store_sweep, with_scoring
+from foldwise.engine.trials import all_failed, earlier_sweep, store_sweep, with_scoring
 from foldwise.engine.variants import Setting
 from foldwise.store.records import SweepRecord
 
@@ -29,24 +29,28 @@ def run_searches(
     budget: Budget,
     scoring: Any = None,
     ignore: Ignore = None,
-    drops_from_grids: bool = True,
+    keeps_all: bool = False,
 ) -> list[Searched]:
-    """Those that have a finished trial. Several searches share the budget."""
+    """Those that have a finished trial. Several searches share the budget.
+
+    With `keeps_all`, no trial of a grid, or of a given number of draws, is dropped.
+    """
     view = session.scoring.view(scoring, ignore if isinstance(ignore, np.ndarray) else None)
     asked = [budget.seconds, view.identity, ignore if isinstance(ignore, float) else None]
 
-    def start() -> tuple[list[Job], Schedule]:
-        jobs = [Job(session, request, budget.is_limited) for request in requests]
-        return jobs, Schedule(session, jobs, view, ignore, budget)
+    def new_jobs() -> list[Job]:
+        return [Job(session, request, budget.is_limited) for request in requests]
 
-    jobs, schedule = start()
+    jobs = new_jobs()
+    schedule = Schedule(session, jobs, view, ignore)
     if budget.is_limited:
-        if repeated := _repeat_earlier(session, jobs, schedule, asked):
+        timed = TimedSchedule(session, jobs, view, ignore, budget)
+        if repeated := _repeat_earlier(session, jobs, timed, asked):
             return repeated
-        if any(job.series for job in jobs):
-            jobs, schedule = start()
-    is_whole = not drops_from_grids and not budget.is_limited and jobs[0].is_whole_grid
-    n_folds = schedule.run_all_folds() if is_whole else schedule.run()
+        jobs = new_jobs() if any(job.series for job in jobs) else jobs
+        schedule = TimedSchedule(session, jobs, view, ignore, budget)
+    is_counted = not budget.is_limited and (jobs[0].is_whole_grid or requests[0].n_iter)
+    n_folds = schedule.run_all_folds() if keeps_all and is_counted else schedule.run()
     found = []
     for job in jobs:
         record = with_scoring(session, job.record(asked), scoring, ignore)
@@ -56,7 +60,7 @@ def run_searches(
 
 
 def _repeat_earlier(
-    session: Session, jobs: list[Job], schedule: Schedule, asked: Any
+    session: Session, jobs: list[Job], schedule: TimedSchedule, asked: Any
 ) -> list[Searched]:
     """A search with a budget would end elsewhere each time, so one that has ended stands.
 
@@ -73,11 +77,10 @@ def _repeat_earlier(
     repeats = min((registry.candidates[key].repeats for key in finished), default=0)
     if not repeats:
         return []
-    n_folds = session.setup.folds_in(repeats)
-    schedule.reached |= dict.fromkeys(finished, n_folds)
-    series = (each for job in earlier for each in job.series)
-    finalists = [replace(e, keys=[key for key in e.keys if key in finished]) for e in series]
-    n_folds = schedule.extend(finalists, n_folds)
+    series = [each for job in earlier for each in job.series if finished.intersection(each.keys)]
+    for each in series:
+        each.keys[:] = [key for key in each.keys if key in finished]
+    n_folds = schedule.resume(series, session.setup.folds_in(repeats))
     found = []
     for job, record in earlier.items():
         marked = schedule.marked(record.trials, n_folds)
@@ -90,11 +93,7 @@ def _store(session: Session, found: list[Searched], n_folds: int) -> list[Search
     trials = [trial for each in found for trial in each.record.trials]
     finished = list(dict.fromkeys(trial.key for trial in trials if trial.is_finished))
     if not finished:
-        first = next(session.runner.failures[trial.key] for trial in trials if trial.failure)
-        kind = FitTypeError if first.is_type_error else FitError
-        error = kind(f"Every trial of the search failed. The first {first}")
-        error.add_note(first.trace)
-        raise error
+        raise all_failed(session, trials, "trial of the search")
     session.runner.mark_finished(finished, n_folds // session.setup.folds_in(1))
     return [
         Searched(store_sweep(session, record), settings)

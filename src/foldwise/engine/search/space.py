@@ -11,13 +11,16 @@ from sklearn.model_selection import ParameterGrid
 
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError
+from foldwise.data.rows import Array
 from foldwise.data.text import is_literal, to_text, unused_name
 from foldwise.engine.variants import Setting
 
 Draw = dict[int, Setting]
 """Settings that one fit per fold serves, each by its place among the search's trials."""
 
-_SHARED_QUANTILES = (0.1, 0.3, 0.5, 0.75, 0.999)
+_SHARED = 5
+"""How many values of a shared parameter are read off one fit."""
+_BLOCK = 64
 _MOST_SHARED_FROM_A_LIST = 12
 _MOST_REPEATED_DRAWS = 500
 _DIGITS = 4
@@ -41,6 +44,19 @@ class Space:
     def shared(self) -> list[str]:
         """The parameters whose values are read off one fit."""
         return list(dict.fromkeys(filter(None, self._shared)))
+
+    @property
+    def n_varying(self) -> int:
+        """The number of parameters that have more than one value, in all the dicts."""
+        return sum(_count(values) > 1 for grid in self._grids for values in grid.values())
+
+    def outline(self) -> list[dict[str, str]]:
+        """Text that differs between any two spaces. A distribution is known by a few values."""
+
+        def describe(values: Any) -> str:
+            return to_text(values if isinstance(values, Sequence) else _spread(values))
+
+        return [{name: describe(values) for name, values in grid.items()} for grid in self._grids]
 
     def texts(self, setting: Setting) -> dict[str, str]:
         """The values as a study stores them. Objects that read alike are numbered."""
@@ -69,19 +85,18 @@ class Space:
             yield {next(places): setting for setting in settings}
 
     def _sample_grid(self, grid: Setting, shared: str | None, seed: int) -> Iterator[list[Setting]]:
-        random = np.random.RandomState(seed % 2**32)
-        extras = [{shared: each} for each in _spread(grid[shared], random)] if shared else [{}]
-        seen, repeated = set(), 0
-        # A distribution of a few whole numbers never ends, but soon gives nothing new.
+        """A distribution of a few whole numbers never ends, but soon gives nothing new."""
+        seen, n_repeated = set(), 0
         most_repeated = _MOST_REPEATED_DRAWS if self.size == math.inf else limits.SWEEP_VALUES
-        for setting in _settings(_without(grid, shared), random):
-            if (text := tuple(self.texts(setting).values())) in seen:
-                if (repeated := repeated + 1) > most_repeated:
-                    return
-                continue
-            seen.add(text)
-            repeated = 0
-            yield [{name: (setting | extra)[name] for name in grid} for extra in extras]
+        for settings in _settings(grid, shared, np.random.RandomState(seed % 2**32)):
+            by_text = {tuple(self.texts(each).values()): each for each in settings}
+            new = [setting for text, setting in by_text.items() if text not in seen]
+            seen.update(by_text)
+            n_repeated = 0 if new else n_repeated + 1
+            if new:
+                yield new
+            elif n_repeated > most_repeated:
+                return
 
     def _text(self, name: str, value: Any) -> str:
         text = to_text(_plain(value))
@@ -134,8 +149,7 @@ def _read_values(name: Any, given: Any) -> Any:
 
 def _shared_parameter(grid: Setting, share_a_fit: Callable[[Setting, Setting], bool]) -> str | None:
     """The parameter with the most values, of those whose values one fit serves."""
-    random = np.random.RandomState(0)
-    spreads = {name: _spread(values, random) for name, values in grid.items()}
+    spreads = {name: _spread(values) for name, values in grid.items()}
     example = {name: values[0] for name, values in spreads.items()}
     share_a_fit(example, example)
     for name in sorted(grid, key=lambda name: -len(spreads[name])):
@@ -146,26 +160,52 @@ def _shared_parameter(grid: Setting, share_a_fit: Callable[[Setting, Setting], b
     return None
 
 
-def _settings(grid: Setting, random: np.random.RandomState) -> Iterator[Setting]:
-    """Endless draws. A small finite grid ends with all its settings, so that none is missed."""
-    sobol = qmc.Sobol(max(1, len(grid)), seed=random.randint(2**31))
-    size = math.prod(map(_count, grid.values()))
-    is_small = size <= limits.SWEEP_VALUES
-    for _ in range(math.ceil(size / 64)) if is_small else itertools.repeat(0):
-        points = sobol.random(64).T
-        columns = [_at(values, at, random) for values, at in zip(grid.values(), points)]  # noqa: B905
-        yield from (dict(zip(grid, row, strict=True)) for row in zip(*columns, strict=True))
+def _settings(
+    grid: Setting, shared: str | None, random: np.random.RandomState
+) -> Iterator[list[Setting]]:
+    """For each point, one setting for each of several values of the shared parameter."""
+    for points in _points(grid, random):
+        columns = {
+            name: (_several_at if name == shared else _one_at)(values, quantiles, random)
+            for (name, values), quantiles in zip(grid.items(), points.T, strict=True)
+        }
+        for place in range(len(points)):
+            choices = itertools.product(*(column[place] for column in columns.values()))
+            yield [dict(zip(grid, each, strict=True)) for each in choices]
+
+
+def _points(grid: Setting, random: np.random.RandomState) -> Iterator[Array]:
+    """Blocks of quantiles, the centre first. A small grid ends with all its points."""
+    yield np.full((1, len(grid)), 0.5)
+    if not grid:
+        return
+    sobol, sizes = (
+        qmc.Sobol(len(grid), seed=random.randint(2**31)),
+        list(map(_count, grid.values())),
+    )
+    is_small = math.prod(sizes) <= limits.SWEEP_VALUES
+    for _ in range(math.ceil(math.prod(sizes) / _BLOCK)) if is_small else itertools.repeat(0):
+        yield sobol.random(_BLOCK)
     if is_small:
-        everything = list(itertools.product(*grid.values()))
-        for place in random.permutation(len(everything)):
-            yield dict(zip(grid, map(_plain, everything[place]), strict=True))
+        yield random.permutation((np.array(list(np.ndindex(*map(int, sizes)))) + 0.5) / sizes)
 
 
-def _spread(values: Any, random: np.random.RandomState) -> list[Any]:
-    """A few distinct values from all over the range."""
+def _one_at(values: Any, quantiles: Array, random: np.random.RandomState) -> list[list[Any]]:
+    return [[value] for value in _at(values, quantiles, random)]
+
+
+def _several_at(values: Any, quantiles: Array, random: np.random.RandomState) -> list[list[Any]]:
+    """All of a short list. Otherwise one value from each fifth of the range, the drawn one too."""
     if _count(values) <= _MOST_SHARED_FROM_A_LIST:
-        return list(map(_plain, values))
-    found = _at(values, np.array(_SHARED_QUANTILES), random)
+        return [list(map(_plain, values))] * len(quantiles)
+    spread = ((quantiles[:, np.newaxis] * _SHARED) % 1 + np.arange(_SHARED)) / _SHARED
+    found = _at(values, spread.ravel(), random)
+    return [found[start : start + _SHARED] for start in range(0, len(found), _SHARED)]
+
+
+def _spread(values: Any) -> list[Any]:
+    """A few distinct values from all over the range."""
+    [found] = _several_at(values, np.array([0.5]), np.random.RandomState(0))
     return list({to_text(value): value for value in found}.values())
 
 

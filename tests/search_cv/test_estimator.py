@@ -64,10 +64,10 @@ def assert_same_results(ours, theirs):
         (
             RandomForestClassifier(random_state=3),
             {"n_estimators": [2, 5], "max_depth": [2, None], "class_weight": [None, {"no": 2}]},
-            {"scoring": ["roc_auc", "f1_macro", "neg_brier_score"], "refit": "f1_macro"},
+            {"scoring": ["roc_auc", "f1_macro", "neg_log_loss"], "refit": "f1_macro"},
         ),
         (
-            LGBMClassifier(subsample=0.5, subsample_freq=1, verbose=-1),
+            LGBMClassifier(subsample=0.5, subsample_freq=1, verbose=-1, n_jobs=1),
             {"n_estimators": [2, 9, 30], "min_child_samples": [5, 20]},
             {"scoring": "neg_log_loss"},
         ),

@@ -59,8 +59,8 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
     estimator : A regressor or a classifier.
     param_grid : A dict, or a list of dicts, of lists and SciPy distributions. Default: built in.
         `param_distributions` is another name for it.
-    n_iter : The number of settings to draw. Default: all of a grid, and otherwise 32. Each also
-        tries several tree counts or ridge penalties, where one fit serves them all.
+    n_iter : The number of settings to draw. Default: all of a grid, and otherwise 24 to 32. Each
+        also tries several tree counts or ridge penalties, where one fit serves them all.
     time_budget : Seconds for the whole of `fit`, in which as many settings as possible are tried.
     scoring : A scorer or its name, or a list or dict of them. Default: R² or accuracy.
     cv, repeats : The numbers of folds and of shuffles; or, as `cv`, a splitter or a list of pairs.

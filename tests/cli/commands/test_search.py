@@ -38,7 +38,9 @@ def test_search_without_values_uses_the_stock_models_space(cli, run):
     }
     assert "no built-in space for DecisionTreeRegressor" in cli("search s.study tree", 2)
     assert "would replace that model" in cli("search s.study kernel --keep tree", 2)
-    assert "ran out before one trial" in cli("search s.study kernel --time-budget 1e-9", 2)
+    assert "ran out before one trial" in cli(
+        "search s.study tree max_depth=1,2 --time-budget 1e-9", 2
+    )
 
 
 def test_blend_takes_no_fit_and_best_names_the_leaderboards_choice(cli, run, fits):

@@ -19,7 +19,9 @@ from foldwise.data.errors import FoldwiseError
 @flags.study
 @click.argument("name")
 @click.argument("ranges", metavar="[PARAMETER=VALUES]...", nargs=-1)
-@click.option("--n-iter", type=int, metavar="N", help="Fits per fold.  [default: 32, or a grid]")
+@click.option(
+    "--n-iter", type=int, metavar="N", help="Fits per fold.  [default: up to 32, or a grid]"
+)
 @click.option("--time-budget", type=float, metavar="SECONDS", help="Search for this long.")
 @click.option("--keep", metavar="NAME", help="Keep a learned blend of the trials as a candidate.")
 @click.option(

@@ -256,6 +256,8 @@ def _svm(problem: _Problem) -> Setting:
     space = {"C": log_range(low * spread, high * spread)} if problem.has("C") else {}
     if problem.has("epsilon") is not None:
         space["epsilon"] = log_range(0.01 * spread, 0.5 * spread)
+    if spread < 0.1:  # The solver's tolerance is in the target's units.
+        space["tol"] = [float(f"{0.001 * spread:.1g}")]
     if problem.has("nu"):
         space["nu"] = _between(0.05, 0.7)
     if not is_linear and isinstance(problem.has("kernel"), str):

@@ -22,7 +22,7 @@ from foldwise.engine.variants import Setting, Variant
 from foldwise.fitting import Recipe, one_fit_serves
 from foldwise.store.records import Candidate, Origin, SearchRecord, SweepRecord, Trial
 
-DEFAULT_DRAWS = 32
+_DEFAULT_DRAWS, _DEFAULT_DRAWS_OF_SEVERAL_TRIALS = 32, 24
 _MOST_DRAWS_OF_ONE_PARAMETER = 60
 
 
@@ -67,7 +67,7 @@ class Job:
         self._space = Space(given, self._share_a_fit)
         n_iter, size = request.n_iter, self._space.size
         is_sampled = (n_iter or math.inf) < size or (has_budget and size > limits.SWEEP_VALUES)
-        is_large_built_in = request.space is None and size > DEFAULT_DRAWS
+        is_large_built_in = request.space is None and size > _DEFAULT_DRAWS
         self.is_whole_grid = size < math.inf and not is_sampled and not is_large_built_in
         self._draws = self._plan_draws(has_budget)
         first = next(self._draws)
@@ -127,7 +127,7 @@ class Job:
     def _plan_draws(self, has_budget: bool) -> Iterator[Draw]:
         session, size = self._session, self._space.size
         if not self.is_whole_grid:
-            count = self.request.n_iter or (self._enough_draws() if has_budget else DEFAULT_DRAWS)
+            count = self.request.n_iter or self._usual_draws(has_budget)
             check_room(session, self.request.n_iter or 1, session.setup.folds_in(1))
             return itertools.islice(self._space.sample(session.setup.seed), count)
         if size > limits.SWEEP_VALUES:
@@ -143,9 +143,12 @@ class Job:
         order = np.random.default_rng(session.setup.seed).permutation(len(draws))
         return (draws[place] for place in order)  # So that any first part is a fair sample.
 
-    def _enough_draws(self) -> int:
-        """More would find nothing new, and would only widen the study's intervals."""
-        return _MOST_DRAWS_OF_ONE_PARAMETER * max(1, self._space.n_varying) ** 2
+    def _usual_draws(self, has_budget: bool) -> int:
+        n_varying = max(1, self._space.n_varying)
+        if has_budget:  # More would find nothing new, and would only widen the study's intervals.
+            return _MOST_DRAWS_OF_ONE_PARAMETER * n_varying**2
+        has_several = self._space.shared and n_varying > 1
+        return _DEFAULT_DRAWS_OF_SEVERAL_TRIALS if has_several else _DEFAULT_DRAWS
 
     def _share_a_fit(self, a: Setting, b: Setting) -> bool:
         recipe = self.request.recipe

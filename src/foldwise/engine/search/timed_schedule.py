@@ -72,7 +72,7 @@ class TimedSchedule(Schedule):
         return FoldwiseError(message(template, given=self._budget.seconds, needed=needed))
 
     def _finish_leader(self, ranked: list[Series]) -> None:
-        """Even if the time is up: the first trial, which was merely drawn, must not stand for it."""
+        """Even if the time is up, since the first trial would otherwise win by default."""
         self._deadline = math.inf
         self._fit(keys_of(ranked[:1]), self._second_stage)
         self._deadline = self._budget.deadline
@@ -101,7 +101,7 @@ class TimedSchedule(Schedule):
         """What is left once the survivors, which are still unknown, have had their folds."""
         drawn, count = self._drawn, self._count_survivors()
         typical = self._costs.per_fold(drawn) / max(1, len(drawn))
-        due = max(count - len(self._having(drawn, self._second_stage)), 1)
+        due = max(count - len(self._having(drawn, self._second_stage)), 0) + 1
         for_survivors = due * typical * (self._second_stage - self._first_stage)
         for_repeats = self._time_for_repeats(min(count, self._n_finalists) * typical)
         return self._time_left(drawn) - self._costs.of_ranking(drawn) - for_survivors - for_repeats

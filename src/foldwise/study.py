@@ -281,9 +281,9 @@ class Study:
         """Try many settings of a candidate's parameters, and drop the poor ones early.
 
         `space` is a dict, or a list of dicts, of lists and SciPy distributions; by default a
-        built-in one. A grid is tried whole. Otherwise `n_iter` settings are drawn (24 to 32 by default),
-        or as many as fit into `time_budget` seconds. Each also tries several tree counts or ridge
-        penalties, where one fit serves them all.
+        built-in one. A grid is tried whole. Otherwise `n_iter` settings are drawn (24 to 32 by
+        default), or as many as fit into `time_budget` seconds. Each also tries several tree counts
+        or ridge penalties, where one fit serves them all.
         """
         budget = Budget(arguments.read_time_budget(time_budget))
         n_iter, ignore = arguments.read_n_iter(n_iter), self._ignore(ignore)

@@ -35,7 +35,7 @@ def command_line(sample, *flags):
     task = "classification" if sample.has_classes else "regression"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         X.assign(target=y * spread + centre).to_csv("train.csv", index=False)
-        X_new.to_csv("new.csv", index=False)
+        X_new.to_csv("new.csv", index_label="row")
         study = ["--study", "s.study", "--holdout", "0", "--task", task, "--jobs", "1"]
         output = ["--out", "out.csv", "--jobs", "1", *["--proba"] * sample.has_classes]
         start = perf_counter()

@@ -6,6 +6,7 @@ import pytest
 from lightgbm import LGBMRegressor
 from matplotlib import pyplot
 from scipy import stats
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import ParameterGrid, ShuffleSplit, cross_val_score
@@ -20,6 +21,19 @@ from tests.fitting.parallel.test_execution import dask_cluster
 from tests.models import labelled, table
 
 SPACE = {"C": stats.loguniform(0.01, 100), "gamma": stats.uniform(0.05, 0.05), "tol": [1e-3, 1e-4]}
+
+
+class Slopes(RegressorMixin, BaseEstimator):
+    """It ignores the target, so only a search and a blend can carry that into a prediction."""
+
+    def __init__(self, a=0.0, b=0.0):
+        self.a, self.b = a, b
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return self.a * X["a"] + self.b * X["b"]
 
 
 def svm_study(y=None, **options):
@@ -134,7 +148,7 @@ def test_trials_without_probabilities_are_kept_as_the_best_one():
 def test_the_rows_that_kept_a_trial_do_not_score_it_in_the_blend():
     """A trial that is perfect on the first fold alone survives, and must not flatter that fold."""
 
-    class Cheat(DecisionTreeRegressor):
+    class Cheat(RegressorMixin, BaseEstimator):
         def __init__(self, level=0.0, answers=None):
             self.level, self.answers = level, answers
 
@@ -283,3 +297,35 @@ def test_a_leaderboard_shows_how_candidates_of_one_class_differ(tmp_path):
     }
     assert "alpha=30.0, fit_intercept=False" in str(board)
     assert board.to_frame().loc["trial 0", "param_alpha"] == 2
+
+
+@pytest.mark.parametrize(
+    "cv", [5, ShuffleSplit(6, test_size=0.3, random_state=0)], ids=["k-fold", "random"]
+)
+def test_a_rows_own_target_never_moves_its_prediction_in_the_blend(cv):
+    X, y = table(60)
+
+    def blended(target):
+        study = fw.Study(X, target, cv=cv, repeats=2, holdout=None, n_jobs=1).add("m", Slopes())
+        search = study.search("m", {"a": stats.uniform(0, 6), "b": stats.uniform(-2, 6)}, n_iter=14)
+        return study.keep("tuned", search).predictions("tuned")
+
+    plain = blended(y)
+    moved = {row: blended(y + 25 * (y.index == row)) - plain for row in plain.dropna().index[:4]}
+    assert [change[row] for row, change in moved.items()] == [0] * 4
+    assert any(change.abs().max() > 0.1 for change in moved.values())
+
+
+def test_grids_that_differ_in_one_value_are_different_searches():
+    study = fw.Study(*table(), cv=2, repeats=1, n_jobs=1).add("ridge", Ridge())
+    for last in (41, 42, 43):
+        study.search("ridge", {"alpha": [*range(1, 40), last]})
+    assert len(study.searches) == 3
+
+
+def test_a_search_whose_predictions_were_freed_cannot_be_kept():
+    study = fw.Study(*table(), repeats=1, n_jobs=1).add("ridge", Ridge())
+    search = study.search("ridge", {"alpha": [1.0, 3.0]})
+    study.free("sweeps")
+    with pytest.raises(fw.FoldwiseError, match="were freed"):
+        study.keep("tuned", search)

@@ -210,3 +210,10 @@ def test_bad_requests_are_refused():
         study.blend("mix")
     with pytest.raises(fw.FoldwiseError, match="or say 'learned'"):
         study.blend("mix", ["ridge"], "learnt")
+
+
+def test_a_poor_candidate_does_not_spoil_the_first_forward_fold():
+    y = np.random.default_rng(0).normal(size=120)
+    study = study_of(y, noisy_guesses(y, 2) | {"junk": y + 50}, time=np.arange(120))
+    study.blend("mix", weights="learned")
+    assert study.scores("mix")[0] > max(study.scores("m0")[0], study.scores("m1")[0])

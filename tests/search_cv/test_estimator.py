@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from scipy import stats
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -206,3 +207,39 @@ def test_on_noise_the_expected_score_is_not_optimistic_and_no_blend_is_called_be
 def test_bad_arguments_are_refused(model, options, said):
     with pytest.raises(fw.FoldwiseError, match=said):
         fw.SearchCV(model, n_iter=2, n_jobs=1, **options).fit(*table())
+
+
+def test_a_scorer_may_call_score_and_one_that_reads_the_model_says_why_not():
+    X, y = table()
+    search = fw.SearchCV(Ridge(), {"alpha": [1]}, scoring=lambda m, X, y: m.score(X, y), n_jobs=1)
+    assert search.fit(X, y).score(X, y) == pytest.approx(Ridge().fit(X, y).score(X, y))
+    with pytest.raises(fw.FoldwiseError, match="not the model itself"):
+        search.set_params(scoring=lambda m, X, y: m.coef_.sum()).fit(X, y)
+
+
+def test_nested_in_a_study_it_gets_the_weights_and_keeps_groups_apart():
+    X, y = table()
+    weights, groups = np.random.default_rng(0).lognormal(size=120), np.arange(120) // 6
+    search = fw.SearchCV(Ridge(), {"alpha": [30]}, cv=2, n_jobs=1)
+    study = fw.Study(X, y, sample_weight=weights, groups=groups, repeats=1, n_jobs=1)
+    study.add("nested", search).add("plain", Ridge(30))
+    assert study.scores("nested") == pytest.approx(study.scores("plain"))
+
+
+def test_under_metadata_routing_groups_arrive_and_half_requested_weights_are_refused():
+    X, y = table()
+    with config_context(enable_metadata_routing=True):
+        search = fw.SearchCV(Ridge(), {"alpha": [1]}, cv=GroupKFold(2), n_jobs=1)
+        params = {"groups": np.arange(120) // 6}
+        assert cross_val_score(search, X, y, cv=GroupKFold(2), params=params).min() > 0.8
+        search.set_params(estimator=Ridge().set_fit_request(sample_weight=False), cv=2)
+        with pytest.raises(fw.FoldwiseError, match="Request it in both"):
+            search.fit(X, y, sample_weight=np.ones(120))
+
+
+def test_random_draws_on_a_splitter_all_have_a_mean():
+    search = fw.SearchCV(
+        Ridge(), {"alpha": stats.loguniform(0.1, 999)}, n_iter=15, cv=KFold(5), n_jobs=1
+    )
+    means = search.fit(*table()).cv_results_["mean_test_score"]
+    assert (len(means), means.argmax(), means.max()) == (15, search.best_index_, search.best_score_)

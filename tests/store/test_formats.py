@@ -36,6 +36,12 @@ def write_example(path):
     study.free()
 
 
+def write_search_example(path):
+    """How version-2-search.study was made."""
+    study = fw.Study(X, y, path=path, **OPTIONS).add("logistic", LogisticRegression())
+    study.keep("tuned", study.search("logistic", n_iter=8))
+
+
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def path(request, tmp_path):
     return shutil.copy(FOLDER / f"version-{request.param}.study", tmp_path)
@@ -74,3 +80,13 @@ def test_it_remembers_its_masks_and_takes_new_work(path):
     assert study.compare("blend", "prior", ignore=mask).verdict is None
     study.add("new", LogisticRegression(C=0.01)).add("prior", DummyClassifier())
     assert study.holdout.look("new", "prior").number == 3
+
+
+def test_a_stored_search_and_its_blend_are_whole(tmp_path):
+    study = fw.Study.open(shutil.copy(FOLDER / "version-2-search.study", tmp_path))
+    search = study.searches["logistic: search"]
+    assert search.to_frame()["status"].value_counts().tolist() == [6, 2]
+    assert search.tried == 10
+    assert sum(study.weights("tuned").values()) == pytest.approx(1)
+    assert study.leaderboard().parameters["logistic"] == {"C": 1.0}
+    assert study.keep("again", search).scores("again") == pytest.approx(study.scores("tuned"))

@@ -5,6 +5,7 @@ from scipy import stats
 from sklearn.tree import DecisionTreeRegressor
 
 import foldwise as fw
+from foldwise.metrics import Scorer
 from tests.models import table
 
 SPACE = {"min_samples_leaf": stats.randint(1, 30), "max_features": stats.uniform(0.3, 0.7)}
@@ -86,3 +87,34 @@ def test_when_every_trial_fails_it_does_not_wait_for_the_budget(clock):
 def test_a_budget_must_be_a_positive_number(clock, seconds):
     with pytest.raises(fw.FoldwiseError, match="seconds above 0"):
         new_study(clock, repeats=1).search("tree", SPACE, time_budget=seconds)
+
+
+def test_more_repeats_later_go_to_the_best_trials(clock, tmp_path):
+    def search(repeats):
+        study = new_study(clock, repeats=repeats, path=tmp_path / "s")
+        grid = {"min_samples_leaf": list(range(30, 0, -1))}
+        return study.search("tree", grid, time_budget=1000).to_frame()
+
+    leaders = search(1)["score"].nlargest(2).index
+    assert (search(2)["status"][leaders] == "ok").all()
+
+
+def test_slow_scoring_is_planned_for_and_the_first_draw_does_not_win_by_default(clock, monkeypatch):
+    scores = Scorer.scores
+
+    def slow_scores(self, predictions):
+        clock[0] += 0.2
+        return scores(self, predictions)
+
+    monkeypatch.setattr(Scorer, "scores", slow_scores)
+    search = fw.SearchCV(DecisionTreeRegressor(), SPACE, time_budget=200, n_jobs=1).fit(*table())
+    assert clock[0] <= 200
+    assert (
+        search.best_params_["min_samples_leaf"]
+        < search.cv_results_["params"][0]["min_samples_leaf"]
+    )
+
+
+def test_one_parameter_gets_no_more_draws_than_can_help(clock):
+    space = {"ccp_alpha": stats.uniform()}
+    assert len(new_study(clock, repeats=1).search("tree", space, time_budget=1e6).settings) == 60

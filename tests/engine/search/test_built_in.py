@@ -76,3 +76,9 @@ def test_the_holdout_does_not_move_a_range():
 def test_any_other_model_is_refused_by_name(model):
     with pytest.raises(fw.FoldwiseError, match=f"no built-in space for {type(model).__name__}"):
         fw.SearchCV(model).fit(*(labelled() if is_classifier(model) else table()))
+
+
+def test_a_lightgbm_alias_is_searched_under_its_own_name():
+    search = fw.SearchCV(LGBMRegressor(min_data_in_leaf=90), n_iter=1, cv=2, n_jobs=1).fit(*table())
+    assert search.best_params_["min_data_in_leaf"] < 10
+    assert "min_child_samples" not in search.best_params_

@@ -15,6 +15,8 @@ from foldwise.engine.session import Session
 
 _MOST_FOR_REPEATS = 0.4
 """Of a budget. More settings improve the final model more than further repeats do."""
+_FEWEST_FOR_A_REPEAT = 0.7
+"""As a share of the finalists."""
 _MOST_FAILURES_AT_THE_START = 300
 
 
@@ -123,10 +125,15 @@ class TimedSchedule(Schedule):
     def _add_repeats(self, ranked: Sequence[Series], n_folds: int) -> int:
         """Take the first few from `n_folds` to as many whole repeats as there is time for."""
         finalists = self._having(ranked, n_folds)[: self._n_finalists]
+        # Doing without the last few is better than missing a whole repeat.
+        least = math.ceil(_FEWEST_FOR_A_REPEAT * len(finalists))
+        sizes = range(len(finalists), least - 1, -1) if n_folds < self._all_folds else ()
+        finalists = next(
+            (finalists[:n] for n in sizes if self._has_time_for(finalists[:n])), finalists
+        )
         while finalists and (following := n_folds + self._per_repeat) <= self._all_folds:
             is_stored = all(self._stored_folds(key) >= following for key in keys_of(finalists))
-            cost = self._costs.per_fold(finalists) * self._per_repeat
-            if not is_stored and cost > self._time_left(finalists):
+            if not is_stored and not self._has_time_for(finalists):
                 break
             self._fit(keys_of(finalists), following)
             finalists = [each for each in finalists if each.working_keys]
@@ -134,6 +141,10 @@ class TimedSchedule(Schedule):
                 break
             n_folds = following
         return n_folds
+
+    def _has_time_for(self, finalists: list[Series]) -> bool:
+        """For one more repeat of them all."""
+        return self._costs.per_fold(finalists) * self._per_repeat <= self._time_left(finalists)
 
     def _time_for_repeats(self, per_fold: float) -> float:
         one = per_fold * self._per_repeat

@@ -36,7 +36,7 @@ def report_noise(draws):
 
 
 def _one_draw(model, constant, scoring, seed):
-    random = np.random.default_rng([1, seed])
+    random = np.random.default_rng([2, seed])
     X, y = random.normal(size=(_ROWS + _NEW_ROWS, _COLUMNS)), random.normal(size=_ROWS + _NEW_ROWS)
     y = y if isinstance(constant, DummyRegressor) else (y > 0).astype(int)
     (X, X_new), (y, y_new) = np.split(X, [_ROWS]), np.split(y, [_ROWS])
@@ -48,6 +48,5 @@ def _one_draw(model, constant, scoring, seed):
     return {
         "called better": study.compare("blend").verdict == "better",
         "best_score_": search.best_score_ - score(search.best_estimator_, X_new, y_new) - offset,
-        "the blend's score": study.scores("blend").mean() - of_blend,
         "expected_score_": search.expected_score_ - of_blend,
     }

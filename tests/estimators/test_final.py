@@ -87,7 +87,7 @@ def test_columns_in_another_order_do_not_mispredict(problem):
     assert (fitted.predict(data.X[list("dcba")].assign(e=1)) == fitted.predict(data.X)).all()
     with pytest.raises(FoldwiseError, match=r"lacks columns.*'d'"):
         fitted.predict(data.X[list("abc")])
-    with pytest.raises(FoldwiseError, match="has 3 columns"):
+    with pytest.raises(FoldwiseError, match="has 3 features"):
         fitted.predict(np.ones((2, 3)))
 
 

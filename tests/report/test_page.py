@@ -58,7 +58,8 @@ def test_the_page_is_quiet_offline_and_fits_the_screen(browser, report, width):
     assert errors == []
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert set(NAMES) <= set(page.locator("#leaderboard tbody th").all_inner_texts())
+    cells = page.locator("#leaderboard tbody th").all_inner_texts()
+    assert set(NAMES) <= {cell.partition("\n")[0] for cell in cells}
     assert page.locator("script, b, i").count() == 0
     assert page.locator("section").count() == page.locator("nav a").count() == 6
     images = page.evaluate("[...document.images].map(each => [each.naturalWidth, each.width])")

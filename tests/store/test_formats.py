@@ -39,7 +39,7 @@ def write_example(path):
 def write_search_example(path):
     """How version-2-search.study was made."""
     study = fw.Study(X, y, path=path, **OPTIONS).add("logistic", LogisticRegression())
-    study.keep("tuned", study.search("logistic", n_iter=8))
+    study.keep("tuned", study.search("logistic", n_iter=16))
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
@@ -85,8 +85,8 @@ def test_it_remembers_its_masks_and_takes_new_work(path):
 def test_a_stored_search_and_its_blend_are_whole(tmp_path):
     study = fw.Study.open(shutil.copy(FOLDER / "version-2-search.study", tmp_path))
     search = study.searches["logistic: search"]
-    assert search.to_frame()["status"].value_counts().tolist() == [6, 2]
-    assert search.tried == 10
+    assert search.to_frame()["status"].value_counts().tolist() == [10, 6]
+    assert search.tried == 18
     assert sum(study.weights("tuned").values()) == pytest.approx(1)
     assert study.leaderboard().parameters["logistic"] == {"C": 1.0}
     assert study.keep("again", search).scores("again") == pytest.approx(study.scores("tuned"))

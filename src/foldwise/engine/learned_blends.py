@@ -22,6 +22,8 @@ _MOST_PASSES = 3
 _MOST_SLOTS = 30_000
 _MOST_VALUES = 20_000_000
 _MOST_FROM_A_SWEEP = 25
+_LARGE = 100_000
+"""With more slots than this, weights hardly vary, and the first repeat's serve for all."""
 
 KeptBecauseOf = Mapping[str, Sequence[int]]
 """By key, the parts of the first repeat whose rows a trial may not serve, as they kept it."""
@@ -174,7 +176,8 @@ def _weights_by_slot(
         return learner.weights(training, among, otherwise_by=folds.tested_in(part))
 
     part_of_row = folds.first_part_of_row
-    if part_of_row is None or not any(kept.get(key) for key in keys):
+    is_large = len(folds.tested) > _LARGE
+    if part_of_row is None or not (is_large or any(kept.get(key) for key in keys)):
         yield from ((part, learn(part)[np.newaxis]) for part in folds.parts)
         return
     # Which trials may serve is known by the first repeat's parts, so a row keeps those weights.

@@ -84,7 +84,12 @@ def test_lightgbm_rounds_without_a_split(problem):
     sampled = {"subsample": 0.5, "subsample_freq": 1, "colsample_bytree": 0.3}
     data = problem(n_folds=2)
     assert data.check_shortcut(ladder("LGBM", (2, 9, 40), min_split_gain=8)) == 0
-    assert data.check_shortcut(ladder("LGBM", (2, 9, 40), min_split_gain=8, **sampled)) == 3
+    assert data.check_shortcut(ladder("LGBM", (2, 9, 40), min_split_gain=8, **sampled)) == 0
+    # With a generator as its seed, the wrapper makes the fit, and hides which rounds it kept.
+    models = ladder("LGBM", (2, 9, 40), min_split_gain=8, **sampled)
+    for model in models:
+        model.set_params(random_state=np.random.RandomState(0))
+    assert data.check_shortcut(models) == 3
 
 
 @pytest.mark.parametrize(

@@ -12,18 +12,17 @@ from foldwise.engine.session import Session
 from foldwise.inference import Family
 from foldwise.store.records import Candidate, SweepRecord
 
-_SHARE_IN_A_BLEND = 0.35
-"""A fold's rows also train the models whose predictions choose its weights, so a learned blend
-keeps some of the best trial's bias. This much was measured on targets of pure noise."""
-
 
 def expected_score(session: Session, view: View, record: SweepRecord, final: Candidate) -> float:
-    """The score of one of the search's trials, or of their blend, corrected for selection bias."""
-    share = _SHARE_IN_A_BLEND if final.origin.learned_from else 1
-    return float(view.scores(final).mean()) - share * selection_bias(session, view, record)
+    """The score of one of the search's trials, corrected for selection bias.
+
+    A learned blend is scored without the rows that chose it, and needs no correction.
+    """
+    bias = 0.0 if final.origin.learned_from else _selection_bias(session, view, record)
+    return float(view.scores(final).mean()) - bias
 
 
-def selection_bias(session: Session, view: View, record: SweepRecord) -> float:
+def _selection_bias(session: Session, view: View, record: SweepRecord) -> float:
     """Of the best trial. The finished trials are the lucky ones, so they alone would hide it.
 
     All trials have the first folds, and the bias there shrinks with the root of the rows.

@@ -1,4 +1,5 @@
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib
@@ -39,6 +40,28 @@ def fits(monkeypatch):
 
     monkeypatch.setattr(Fitter, "run", listing)
     return asked
+
+
+@pytest.fixture
+def interrupted_after():
+    """A block that Ctrl-C stops once so many predictions are stored. It lists them."""
+    from foldwise.store import Store
+
+    @contextmanager
+    def block(count):
+        stored, put_fold = [], Store.put_fold
+
+        def interrupting(self, fold, predictions):
+            if len(stored) >= count:
+                raise KeyboardInterrupt
+            put_fold(self, fold, predictions)
+            stored.extend(predictions)
+
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            patch.setattr(Store, "put_fold", interrupting)
+            yield stored
+
+    return block
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from foldwise import datasets
     from foldwise.analyses.compare import Comparison
     from foldwise.analyses.holdout.result import Look
-    from foldwise.analyses.leaderboard import Leaderboard
+    from foldwise.analyses.leaderboard.result import Leaderboard
     from foldwise.analyses.outliers import Outliers
     from foldwise.analyses.search.result import Search
     from foldwise.analyses.sweep.result import Sweep
@@ -41,7 +41,7 @@ _HOMES = {
     "estimators.trimmed": ("Trimmed",),
     "analyses.compare": ("Comparison",),
     "analyses.holdout.result": ("Look",),
-    "analyses.leaderboard": ("Leaderboard",),
+    "analyses.leaderboard.result": ("Leaderboard",),
     "analyses.outliers": ("Outliers",),
     "analyses.search.result": ("Search",),
     "analyses.sweep.result": ("Sweep",),

@@ -13,7 +13,8 @@ import pandas as pd
 from foldwise.analyses import compare as comparing
 from foldwise.analyses.compare import Comparison
 from foldwise.analyses.holdout.looks import Holdout
-from foldwise.analyses.leaderboard import Leaderboard, leaderboard
+from foldwise.analyses.leaderboard.compute import leaderboard
+from foldwise.analyses.leaderboard.result import Leaderboard
 from foldwise.analyses.outliers import Outliers, outliers
 from foldwise.analyses.overview import fold_times, overview
 from foldwise.analyses.predictions import predictions_table

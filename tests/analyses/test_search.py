@@ -12,10 +12,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import ParameterGrid, ShuffleSplit, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC, SVR
-from sklearn.tree import DecisionTreeRegressor
 
 import foldwise as fw
-from foldwise.store import Store
 from foldwise.study import session_of
 from tests.fitting.parallel.test_execution import dask_cluster
 from tests.models import labelled, table
@@ -84,7 +82,7 @@ def test_it_prints_the_best_setting_the_gain_and_what_mattered(searched):
     assert search.comparison.figures in text
     assert search.importance["C"] > 0.7
     assert (search.importance["gamma"], search.importance["tol"]) == (0, 0)
-    assert "What mattered, as a share of the differences between trials: C (" in text
+    assert "What mattered, with the share that each explains alone: C (" in text
 
 
 def test_it_reads_the_same_from_the_file_as_json_and_from_a_pickle(searched, tmp_path):
@@ -200,25 +198,15 @@ def test_the_result_is_the_same_for_any_n_jobs_and_on_a_cluster(tmp_path):
         assert result() == expected
 
 
-def test_after_an_interruption_it_does_only_the_missing_work(tmp_path, monkeypatch, fits):
+def test_after_an_interruption_it_does_only_the_missing_work(tmp_path, interrupted_after, fits):
     def search(path):
         study = svm_study(path=path)
         fits.clear()
         return study.search("svm", SPACE, n_iter=12).to_dict()
 
     expected, n_fits = search(None), len(fits)
-    stored, put_fold = [], Store.put_fold
-
-    def interrupting(self, fold, predictions):
-        if len(stored) >= 10 + 30:
-            raise KeyboardInterrupt
-        put_fold(self, fold, predictions)
-        stored.extend(predictions)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Store, "put_fold", interrupting)
-        with pytest.raises(KeyboardInterrupt):
-            search(tmp_path / "s")
+    with interrupted_after(10 + 30):
+        search(tmp_path / "s")
     assert search(tmp_path / "s") == expected
     assert len(fits) == n_fits - 30
     assert (search(tmp_path / "s"), fits) == (expected, [])

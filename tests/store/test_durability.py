@@ -5,7 +5,6 @@ from sklearn.linear_model import Ridge
 
 import foldwise as fw
 from benchmarks import kills
-from foldwise.store import Store
 from tests.models import table
 
 
@@ -19,24 +18,14 @@ def test_two_writers_that_are_killed_lose_no_fold_and_no_look():
     assert found["same results"]
 
 
-def test_after_ctrl_c_the_same_call_does_only_the_missing_work(tmp_path, monkeypatch, fits):
+def test_after_ctrl_c_the_same_call_does_only_the_missing_work(tmp_path, interrupted_after, fits):
     def sweep(path):
         study = fw.Study(*table(), repeats=2, path=path, shortcuts=False).add("m", Ridge())
         fits.clear()
         return study.sweep("m", alpha=[2, 3, 4]).to_frame()
 
-    stored, put_fold = [], Store.put_fold
-
-    def interrupting(self, fold, predictions):
-        if len(stored) >= 10 + 12:
-            raise KeyboardInterrupt
-        put_fold(self, fold, predictions)
-        stored.extend(predictions)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Store, "put_fold", interrupting)
-        with pytest.raises(KeyboardInterrupt):
-            sweep(tmp_path / "s")
+    with interrupted_after(10 + 12) as stored:
+        sweep(tmp_path / "s")
     assert fw.Study.open(tmp_path / "s").leaderboard().tried == 1
     resumed = sweep(tmp_path / "s")
     assert len(fits) == 40 - len(stored) > 0

@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from foldwise.cli.files.dataset import Dataset
 from foldwise.cli.source import Source, source_of
+from foldwise.cli.spaces import stock_space
 from foldwise.cli.specs import Spec, parse_specs
-from foldwise.cli.stock import stock_space
 from foldwise.data.errors import FitError, FoldwiseError, notice
 from foldwise.data.messages import message
 from foldwise.engine.adding import fit_model, recall_unfitted, register_model

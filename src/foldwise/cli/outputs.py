@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from foldwise.cli.console import Answer, say
+from foldwise.cli.terms import FLAG_TERMS
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.writing import write_file
 
@@ -34,6 +36,13 @@ def check_not_a_model(study: Any, name: str | None) -> None:
 def check_picture(file: Path | None) -> None:
     if file and file.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise FoldwiseError(f"The name of the plot must end in .png, .svg or .pdf: {file}")
+
+
+def answer_with_plot(result: Any, plot: Path | None) -> Answer:
+    if plot:
+        save_plot(result, plot)
+        say(f"Wrote {plot}.")
+    return Answer(result.to_text(FLAG_TERMS), result.to_dict())
 
 
 def save_plot(result: Any, file: Path) -> None:

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import skew
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import Nystroem
@@ -23,10 +22,7 @@ from sklearn.preprocessing import (
 import foldwise as fw
 from foldwise.data.errors import FoldwiseError, require
 from foldwise.data.rows import Array
-from foldwise.engine.search.built_in import built_in_space, log_range
-from foldwise.engine.session import Session
-from foldwise.engine.variants import Setting
-from foldwise.fitting import Recipe, apply_features, with_parameters
+from foldwise.fitting import with_parameters
 
 DEFAULT_SET = ("linear", "forest", "booster", "splines", "kernel", "constant")
 _MOST_ONE_HOT = 50
@@ -87,7 +83,7 @@ def _with_splines(X: pd.DataFrame) -> FeatureUnion:
     return make_union(_for_distances(X), ColumnTransformer([("curves", curves, varied_numbers)]))
 
 
-def _kernel_width(scale: float, X: pd.DataFrame) -> float:
+def kernel_width(scale: float, X: pd.DataFrame) -> float:
     return float(f"{scale / X.shape[1]:.2g}")
 
 
@@ -193,7 +189,7 @@ def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task:
         )
         settings = penalty | settings
     trim = settings.pop("trim", None)
-    gamma = settings.pop("gamma", _kernel_width(0.1, X)) if stock.has_kernel else None
+    gamma = settings.pop("gamma", kernel_width(0.1, X)) if stock.has_kernel else None
     model = with_parameters(getattr(module, class_name)(**stock.defaults), settings)
     steps = [("prepare", stock.prepare(X))] if stock.prepare else []
     if stock.has_kernel:
@@ -201,22 +197,3 @@ def stock_model(name: str, parameters: Mapping[str, Any], X: pd.DataFrame, task:
         steps.append(("kernel", features))
     pipeline = Pipeline([*steps, ("model", model)])
     return pipeline if trim is None else fw.Trimmed(pipeline, fraction=trim)
-
-
-def stock_space(name: str | None, recipe: Recipe, session: Session) -> Setting | None:
-    """The space of a stock model that has more to search than the built-in one; else None."""
-    if name not in ("kernel", "lightgbm"):
-        return None
-    space, rows = built_in_space(recipe, session.table, session.setup), session.setup.rows
-    prefix = next(iter(space)).rpartition("model__")[0]
-    if name == "lightgbm":
-        # Amounts and counts often grow by factors, which a log link fits with fewer trees.
-        is_amount = rows.classes is None and rows.target.min() >= 0 and skew(rows.target) > 0.5
-        return (
-            space | {f"{prefix}model__objective": ["regression", "poisson"]} if is_amount else None
-        )
-    penalty = {"alpha": log_range(0.001, 3)} if rows.classes is None else {"C": log_range(1, 1000)}
-    X = apply_features(recipe.features, session.table)
-    widths = [_kernel_width(each, X) for each in (0.03, 0.1, 0.25, 0.6, 1.5)]
-    space = {f"model__{key}": values for key, values in penalty.items()} | {"kernel__gamma": widths}
-    return {prefix + key: values for key, values in space.items()}

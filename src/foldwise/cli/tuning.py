@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from foldwise.cli.loading import LoadedStudy
+from foldwise.cli.spaces import stock_space
 from foldwise.cli.specs import Spec
-from foldwise.cli.stock import stock_space
 from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.data.text import unused_name
 from foldwise.engine.arguments import read_time_budget

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from foldwise.analyses.compare import Comparison
 from foldwise.analyses.holdout.result import Look
-from foldwise.analyses.leaderboard import Leaderboard
+from foldwise.analyses.leaderboard.result import Leaderboard
 from foldwise.data.text import count, first_few
 
 _MOST_LOOKS = _MOST_NAMES = 3

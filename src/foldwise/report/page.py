@@ -7,8 +7,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from foldwise.analyses import compare, leaderboard, outliers
+from foldwise.analyses import compare, outliers
 from foldwise.analyses.holdout import looks
+from foldwise.analyses.leaderboard import compute as leaderboard
 from foldwise.analyses.numbers import percent
 from foldwise.analyses.overview import describe_models, describe_setup, versions_used
 from foldwise.analyses.search import compute as searches

@@ -156,7 +156,7 @@ class Search(Result):
         named = [f"{n} ({s:.0%})" for n, s in self.importance.items() if s >= _WORTH_NAMING]
         if not named:
             return "No single parameter clearly explains the differences between the trials."
-        return f"What mattered, as a share of the differences between trials: {first_few(named)}."
+        return f"What mattered, with the share that each explains alone: {first_few(named)}."
 
     def _dropped(self) -> str | None:
         dropped = sum(trial.dropped_after is not None for trial in self.record.trials)

@@ -9,8 +9,7 @@ import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command, say
 from foldwise.cli.gate import Gate
-from foldwise.cli.outputs import check_not_a_model, check_picture, save_plot
-from foldwise.cli.terms import FLAG_TERMS
+from foldwise.cli.outputs import answer_with_plot, check_not_a_model, check_picture
 from foldwise.cli.values import assignments, parse_values
 from foldwise.data.errors import FoldwiseError, unknown
 
@@ -121,11 +120,7 @@ def sweep(
     if keep:
         study.keep(keep, result, values=keep_values)
         say(f"Kept as {keep!r}.")
-    result = shortened(study, result)
-    if plot:
-        save_plot(result, plot)
-        say(f"Wrote {plot}.")
-    return Answer(result.to_text(FLAG_TERMS), result.to_dict())
+    return answer_with_plot(shortened(study, result), plot)
 
 
 @command

@@ -86,7 +86,7 @@ class Space:
 
     def _sample_grid(self, grid: Setting, shared: str | None, seed: int) -> Iterator[list[Setting]]:
         """A distribution of a few whole numbers never ends, but soon gives nothing new."""
-        seen, n_repeated = set(), 0
+        seen, n_repeated = set[tuple[str, ...]](), 0
         most_repeated = _MOST_REPEATED_DRAWS if self.size == math.inf else limits.SWEEP_VALUES
         for settings in _settings(grid, shared, np.random.RandomState(seed % 2**32)):
             by_text = {tuple(self.texts(each).values()): each for each in settings}

@@ -1,33 +1,22 @@
-"""All candidates side by side."""
+"""Choose the leaderboard's rows, and put them in order."""
 
 import math
-import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-import pandas as pd
+from typing import Any
 
 from foldwise.analyses.differing import differing_parameters
-from foldwise.analyses.result import Result, fields_of
+from foldwise.analyses.leaderboard.result import Leaderboard
 from foldwise.analyses.search.compute import best_trial
 from foldwise.analyses.section import Card, Section, Subject
 from foldwise.analyses.standings import (
     Standing,
-    differences_of,
-    masking_remark,
-    numbers_for,
     standing_of,
-    standings_frame,
-    standings_text,
 )
 from foldwise.analyses.sweep.compute import representative_of
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
-from foldwise.data.text import count, first_few, setting_text, short_names, weights_text
 from foldwise.engine.masks import Ignore
 from foldwise.engine.registry import Registry
 from foldwise.engine.search.bias import expected_score
@@ -36,177 +25,7 @@ from foldwise.engine.trials import verdicts_as_asked
 from foldwise.engine.verdicts import Verdicts
 from foldwise.store.records import Candidate, SweepRecord
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_MOST_PRINTED = 20
-_MOST_PARAMETERS = 10
 _SUSPICIOUS_SCORE = 0.9995
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Leaderboard(Result):
-    """The candidates from best to worst against the baseline. A sweep or a search is one row."""
-
-    baseline: str
-    metric: str
-    positive_class: Any
-    margin: float | None
-    standings: tuple[Standing, ...]
-    contenders: list[str]
-    """Those that cannot be ruled out as the best."""
-    expected_score: float
-    """The winner's score, corrected for selection bias."""
-    tried: int
-    failed: Mapping[str, str]
-    """Why each candidate that has no score has none. These do not rank."""
-    outdated: Mapping[str, str] = field(default_factory=dict)
-    """What has changed for each that was fitted on other data. These do not rank either."""
-    outside_scores: Mapping[str, float]
-    """What `holdout.record` noted."""
-    is_suspect: bool
-    """Whether the winner scores so well that a column may leak the target."""
-    ignored: int = 0
-    all_rows: tuple[Standing, ...] | None = None
-    """Under `ignore=`, the same candidates in the same order, with no row left out."""
-    method_notes: tuple[str, ...] = ()
-    choice: str
-    """The candidate to use: the winner, or a learned blend that could have chosen it."""
-    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """For each candidate, the parameters in which those of its class differ."""
-    weights: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """For each learned blend, the weight of each member."""
-
-    @property
-    def winner(self) -> str:
-        """The candidate with the highest score, whether or not its lead is certain."""
-        return self.standings[0].name
-
-    @property
-    def not_ranked(self) -> dict[str, str]:
-        return {**self.failed, **self.outdated}
-
-    @property
-    def headline(self) -> str:
-        if len(self.standings) == 1:
-            return f"{self.winner} is the only candidate with a score"
-        if self.choice != self.winner:
-            return f"Use {self.choice}: {self.winner} scores highest, but that may be luck"
-        if len(self.contenders) == 1:
-            return f"{self.winner} is the best of {len(self.standings):,}"
-        rivals = [name for name in self.contenders if name != self.winner]
-        quoted = (repr(name) if "," in name else name for name in rivals)
-        return f"{self.winner} scores highest, but {first_few(quoted, 3)} could be as good"
-
-    @property
-    def summary(self) -> pd.DataFrame:
-        """The top of `table`, and the baseline."""
-        table = self.table
-        return table[(table.index < _MOST_PRINTED) | (table["candidate"] == self.baseline)]
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """Every row, as text."""
-        table = standings_text(self.standings, self.all_rows, self.metric)
-        names = [each.name for each in self.standings]
-        table.iloc[names.index(self.baseline), 1:] = ""
-        table.loc[names.index(self.baseline), "verdict"] = "baseline"
-        table.insert(0, "candidate", names)
-        if self.outside_scores:
-            outside = {name: f"{score:.6g}" for name, score in self.outside_scores.items()}
-            table["outside"] = [outside.get(name, "") for name in names]
-        if self.parameters:
-            table["parameters"] = [_brief(self.parameters.get(name, {})) for name in names]
-        return table
-
-    @property
-    def remarks(self) -> list[str]:
-        more = [message("There are {n:,} rows in all; {list_rows}.", n=len(self.standings))]
-        not_ranked = [
-            message("Not ranked: {name} {why}", name=name, why=why)
-            for name, why in self.not_ranked.items()
-        ]
-        return [*more * (len(self.standings) > _MOST_PRINTED + 1), *self.findings, *not_ranked]
-
-    @property
-    def findings(self) -> list[str]:
-        """The remarks on the rows that rank."""
-        remarks = list(self.method_notes)
-        if self.positive_class is not None:
-            remarks.append(f"The positive class is {self.positive_class!r}.")
-        if self.is_suspect:
-            remarks.append(
-                "A score this close to perfect often means that a column leaks the target."
-            )
-        if self.tried > 1:
-            remarks.append(f"The intervals are adjusted for {count(self.tried, 'candidate')}.")
-        write = numbers_for(self.standings).score
-        if (expected := write(self.expected_score)) not in ("", write(self.standings[0].score)):
-            remarks.append(f"Corrected for selection bias, {self.winner} scores {expected}.")
-        remarks += [f"{name} is {weights_text(each)}." for name, each in self.weights.items()]
-        if self.all_rows is not None:
-            remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))
-        return remarks
-
-    @property
-    def plot_height(self) -> float:
-        from foldwise.plots import forest
-
-        return forest.forest_height(len(self.standings))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"winner": self.winner} | fields_of(self)
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row per candidate, best first, indexed by name."""
-        frame = standings_frame(self.standings, self.all_rows).set_index("name")
-        frame["contender"] = frame.index.isin(self.contenders)
-        if self.outside_scores:
-            frame["outside_score"] = pd.Series(self.outside_scores)
-        for path in dict.fromkeys(path for each in self.parameters.values() for path in each):
-            values = {name: each[path] for name, each in self.parameters.items() if path in each}
-            frame[f"param_{path}"] = pd.Series(values, dtype=object)
-        return frame
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw each candidate's difference from the baseline with its interval: a forest plot."""
-        from foldwise.plots import canvas, estimates, forest, text
-
-        names, contenders = [each.name for each in self.standings], set(self.contenders)
-        marks = [forest.CONTENDER if name in contenders else forest.RULED_OUT for name in names]
-        marks[names.index(self.baseline)] = (
-            forest.CONTENDING_BASELINE if self.baseline in contenders else forest.BASELINE
-        )
-        ax = canvas.axes_for(ax, self.plot_height)
-        forest.forest(
-            ax,
-            names,
-            estimates.Estimates.of(*differences_of(self.standings)),
-            marks,
-            title="Leaderboard, with 95% intervals",
-            x_name=text.gain_label(self.metric, self.baseline),
-            margin=self.margin,
-        )
-        return ax
-
-    def plot_outside(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the scores noted with `holdout.record` against the cross-validated ones."""
-        from foldwise.plots import canvas, points
-
-        if not self.outside_scores:
-            raise FoldwiseError("No outside score yet. Note one with holdout.record(name, score).")
-        noted = [each for each in self.standings if each.name in self.outside_scores]
-        ax = canvas.axes_for(ax)
-        points.named_scatter(
-            ax,
-            np.array([each.score for each in noted]),
-            np.array([self.outside_scores[each.name] for each in noted]),
-            [each.name for each in noted],
-            title="Outside scores against cross-validation",
-            x_name=f"cross-validated {self.metric}",
-            y_name="outside score",
-        )
-        return ax
 
 
 def leaderboard(
@@ -380,15 +199,6 @@ def _choice(verdicts: Verdicts, ranked: Sequence[Candidate]) -> Candidate:
     winner = ranked[0]
     blends = (each for each in ranked if winner.key in each.origin.learned_from)
     return next((each for each in blends if verdicts.pair(each, winner).alone.high >= 0), winner)
-
-
-def _brief(setting: Mapping[str, Any]) -> str:
-    short = short_names(setting)
-    texts = (
-        textwrap.shorten(setting_text({short[k]: v}), 50, placeholder="...")
-        for k, v in setting.items()
-    )
-    return first_few(texts, _MOST_PARAMETERS)
 
 
 def _outside_scores(session: Session, registry: Registry) -> dict[str | None, float]:

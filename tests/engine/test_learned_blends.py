@@ -188,17 +188,19 @@ def test_the_holdout_does_not_move_the_weights():
     assert weights(y) == weights(y.where(~held, 100))
 
 
-def test_the_leaderboard_chooses_a_blend_over_the_member_that_was_luckiest():
+def test_the_leaderboard_chooses_a_blend_over_the_member_that_was_luckiest(tmp_path):
     for seed in itertools.count():
         random = np.random.default_rng(seed)
         y = random.normal(size=80)
         shared = y + random.normal(size=80)
         guesses = {f"m{k}": shared + 0.05 * random.normal(size=80) for k in range(6)}
-        board = study_of(y, guesses).blend("mix", weights="learned").leaderboard()
+        study = study_of(y, guesses).blend("mix", weights="learned")
+        board = study.leaderboard()
         if board.winner != "mix":
             break
     assert board.choice == board.to_dict()["choice"] == "mix"
-    assert "Use mix" in str(board)
+    assert str(board).startswith("Use mix")
+    assert "Use the blend “mix”" in study.report(tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_bad_requests_are_refused():

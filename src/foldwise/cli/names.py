@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from sklearn.pipeline import Pipeline
 
-from foldwise.cli.console import say
 from foldwise.cli.stock import KernelFeatures
+from foldwise.data.errors import notice
 from foldwise.engine.registry import trial_names
 from foldwise.estimators.trimmed import Trimmed
 from foldwise.fitting import with_parameters
@@ -45,7 +45,7 @@ def full_name(study: Study, typed: str) -> str:
         return typed
     if typed == "best":
         choice = study.leaderboard().choice
-        say(f"The best is {shortened(study, choice)!r}.")
+        notice(f"The best is {shortened(study, choice)!r}.")
         return choice
     return next((full for full, short in _short_names(study).items() if short == typed), typed)
 

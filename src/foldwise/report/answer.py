@@ -60,7 +60,7 @@ class Conclusion:
         asked = {}
         if len(self.board.standings) > 1:
             asked["Is anything really better?"] = [self._against_baseline()]
-            asked["Which could be the best?"] = [self._contenders()]
+            asked["Which could be the best?"] = [self._contenders(), *self._blend_to_use()]
         return asked | {"What did the holdout say?": self._holdout()}
 
     def _finding(self, lead: Comparison) -> str:
@@ -87,6 +87,11 @@ class Conclusion:
         if rivals := [name for name in self.board.contenders if name != winner]:
             return f"“{winner}” scores highest, but {_listed(rivals)} could be as good."
         return f"Only “{winner}”. Every other candidate is ruled out."
+
+    def _blend_to_use(self) -> list[str]:
+        if self.board.choice == self.board.winner:
+            return []
+        return [f"Use the blend “{self.board.choice}”, since the highest score is partly luck."]
 
     def _holdout(self) -> list[str]:
         if not self.holdout_rows:

@@ -121,12 +121,8 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         self.n_iter, self.time_budget = n_iter, time_budget
         self.scoring, self.cv, self.repeats = scoring, cv, repeats
         self.refit, self.blend = refit, blend
-        self.n_jobs, self.random_state, self.verbose, self.path = (
-            n_jobs,
-            random_state,
-            verbose,
-            path,
-        )
+        self.n_jobs, self.random_state = n_jobs, random_state
+        self.verbose, self.path = verbose, path
         self.param_distributions, self.error_score = param_distributions, error_score
         self.return_train_score, self.pre_dispatch = return_train_score, pre_dispatch
 

@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -189,14 +187,14 @@ def test_the_holdout_does_not_move_the_weights():
 
 
 def test_the_leaderboard_chooses_a_blend_over_the_member_that_was_luckiest(tmp_path):
-    for seed in itertools.count():
+    for seed in range(50):
         random = np.random.default_rng(seed)
         y = random.normal(size=80)
         shared = y + random.normal(size=80)
         guesses = {f"m{k}": shared + 0.05 * random.normal(size=80) for k in range(6)}
         study = study_of(y, guesses).blend("mix", weights="learned")
         board = study.leaderboard()
-        if board.winner != "mix":
+        if board.winner != "mix" and len(study.weights("mix")) > 1:
             break
     assert board.choice == board.to_dict()["choice"] == "mix"
     assert str(board).startswith("Use mix")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from sklearn.pipeline import Pipeline
 
 from foldwise.cli.stock import KernelFeatures
-from foldwise.data.errors import notice
+from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.engine.registry import trial_names
 from foldwise.estimators.trimmed import Trimmed
 from foldwise.fitting import with_parameters
@@ -44,10 +44,19 @@ def full_name(study: Study, typed: str) -> str:
     if typed in study.names:
         return typed
     if typed == "best":
-        choice = study.leaderboard().choice
-        notice(f"The best is {shortened(study, choice)!r}.")
-        return choice
+        return _best(study)
     return next((full for full, short in _short_names(study).items() if short == typed), typed)
+
+
+def _best(study: Study) -> str:
+    board = study.leaderboard()
+    if outdated := [name for name in board.outdated if name in study.names]:
+        raise FoldwiseError(
+            f"The best is unknown, because these were fitted on other data: {listing(outdated)}. "
+            "Repeat `foldwise run`, remove those, or name a candidate."
+        )
+    notice(f"The best is {shortened(study, board.choice)!r}.")
+    return board.choice
 
 
 def shortened(study: Study, result: Value) -> Value:

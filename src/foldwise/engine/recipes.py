@@ -45,7 +45,7 @@ def find_recipe(
     if any(each.label in session.added for each in registry.sources(whole)):
         raise FoldwiseError(
             f"{name!r} was made from {_source_names(registry, whole)} with other data, code or "
-            "objects than it has now. Repeat the sweep, search, keep or blend that made it."
+            "objects than it has now. Repeat the calls that made it."
         )
     raise FoldwiseError(
         f"A study's file holds no models. To fit {name!r}, add {_source_names(registry, whole)} "

@@ -61,7 +61,7 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         `param_distributions` is another name for it.
     n_iter : The number of settings to draw. Default: all of a grid, and otherwise 24 to 32. Each
         also tries several tree counts or ridge penalties, where one fit serves them all.
-    time_budget : Seconds for the whole of `fit`, in which as many settings as possible are tried.
+    time_budget : Seconds for the whole of `fit`, in which it tries as many settings as can help.
     scoring : A scorer or its name, or a list or dict of them. Default: R² or accuracy.
     cv, repeats : The numbers of folds and of shuffles; or, as `cv`, a splitter or a list of pairs.
         Unlike in scikit-learn, a number shuffles the rows. Give ordered rows a splitter.
@@ -233,6 +233,7 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         """Put the best trial and the blend on the study's list, and fit them on all rows."""
         session, results = session_of(study), self.cv_results_
         index, means = self._best_index(record), results[f"mean_test_{self._deciding}"]
+        session.store.names.pop(_BLEND, None)  # An earlier fit on the same path may have left one.
         bind(session.store, _BEST, record.trials[index].key)
         if self.multimetric_ and self.refit is False:
             return

@@ -82,3 +82,12 @@ def test_tune_with_given_models_searches_those_that_have_a_space(run):
     assert "'constant' has no built-in space" in result.stderr
     assert list(fw.Study.open("s.study").searches) == ["knn: search"]
     assert "foldwise search" in run("--model constant --tune 5", 2)
+
+
+def test_best_is_refused_while_candidates_are_outdated(cli, run, table):
+    run(f"--model linear --model tree {QUICK}")
+    table.assign(x=table["x"] ** 3).to_csv("data.csv", index=False)
+    cli("add s.study tree --jobs 1")
+    assert "on other data: 'linear'" in cli("predict s.study best data.csv", 2)
+    run(f"--model linear --model tree {QUICK}")
+    assert len(predictions(cli, "best")) == 150

@@ -1,5 +1,6 @@
 """The clock here moves only when a tree is fitted: one second each time."""
 
+import numpy as np
 import pytest
 from scipy import stats
 from sklearn.tree import DecisionTreeRegressor
@@ -118,3 +119,17 @@ def test_slow_scoring_is_planned_for_and_the_first_draw_does_not_win_by_default(
 def test_one_parameter_gets_no_more_draws_than_can_help(clock):
     space = {"ccp_alpha": stats.uniform()}
     assert len(new_study(clock, repeats=1).search("tree", space, time_budget=1e6).settings) == 60
+
+
+def test_finalists_that_fail_in_a_later_repeat_are_replaced(clock, monkeypatch):
+    study = new_study(clock, repeats=2, holdout=None)
+    fit, late = DecisionTreeRegressor.fit, table()[0].to_numpy("float32")[study.folds[7][0]]
+
+    def fail_late(self, X, y):
+        if self.min_samples_leaf < 40 and np.array_equal(X, late):
+            raise RuntimeError("too small")
+        return fit(self, X, y)
+
+    monkeypatch.setattr(DecisionTreeRegressor, "fit", fail_late)
+    search = study.search("tree", {"min_samples_leaf": [*range(2, 16), 45]}, time_budget=1e4)
+    assert (search.n_folds, len(search.failed), search.best) == (10, 14, {"min_samples_leaf": 45})

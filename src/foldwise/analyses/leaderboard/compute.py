@@ -198,6 +198,7 @@ def _choice(verdicts: Verdicts, ranked: Sequence[Candidate]) -> Candidate:
     """
     winner = ranked[0]
     blends = (each for each in ranked if winner.key in each.origin.learned_from)
+    blends = (each for each in blends if len(each.origin.members) > 1)
     return next((each for each in blends if verdicts.pair(each, winner).alone.high >= 0), winner)
 
 

@@ -124,7 +124,7 @@ class TimedSchedule(Schedule):
 
     def _add_repeats(self, ranked: Sequence[Series], n_folds: int) -> int:
         """Take the first few from `n_folds` to as many whole repeats as there is time for."""
-        finalists = self._having(ranked, n_folds)[: self._n_finalists]
+        start, finalists = n_folds, self._having(ranked, n_folds)[: self._n_finalists]
         # Doing without the last few is better than missing a whole repeat.
         least = math.ceil(_FEWEST_FOR_A_REPEAT * len(finalists))
         sizes = range(len(finalists), least - 1, -1) if n_folds < self._all_folds else ()
@@ -137,7 +137,9 @@ class TimedSchedule(Schedule):
                 break
             self._fit(keys_of(finalists), following)
             finalists = [each for each in finalists if each.working_keys]
-            if not finalists or self._having(finalists, following) != finalists:
+            if not finalists:  # All have failed, so the next in rank take their place.
+                return self._add_repeats(ranked, start)
+            if self._having(finalists, following) != finalists:
                 break
             n_folds = following
         return n_folds

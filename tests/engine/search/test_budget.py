@@ -125,11 +125,16 @@ def test_finalists_that_fail_in_a_later_repeat_are_replaced(clock, monkeypatch):
     study = new_study(clock, repeats=2, holdout=None)
     fit, late = DecisionTreeRegressor.fit, table()[0].to_numpy("float32")[study.folds[7][0]]
 
+    failing = set()
+
     def fail_late(self, X, y):
-        if self.min_samples_leaf < 40 and np.array_equal(X, late):
-            raise RuntimeError("too small")
+        """The first ten settings that come as far as that fold."""
+        if np.array_equal(X, late) and len(failing | {self.min_samples_leaf}) <= 10:
+            failing.add(self.min_samples_leaf)
+            raise RuntimeError("too late")
         return fit(self, X, y)
 
     monkeypatch.setattr(DecisionTreeRegressor, "fit", fail_late)
-    search = study.search("tree", {"min_samples_leaf": [*range(2, 16), 45]}, time_budget=1e4)
-    assert (search.n_folds, len(search.failed), search.best) == (10, 14, {"min_samples_leaf": 45})
+    search = study.search("tree", {"min_samples_leaf": range(2, 16)}, time_budget=1e4)
+    assert (search.n_folds, len(search.failed)) == (10, 10)
+    assert search.best["min_samples_leaf"] not in failing

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from foldwise.analyses.section import Card, Section
+from foldwise.analyses.section import Section
 from foldwise.data.errors import FoldwiseError, StoreError, unknown
 from foldwise.engine.session import Session
 from foldwise.store.records import SweepRecord
@@ -29,7 +29,8 @@ class Stored(Mapping[str, Value]):
         return self._result_of(self._session, self._session.store.sweeps[name])
 
     def __contains__(self, name: object) -> bool:
-        return name in list(self)
+        record = self._session.store.sweeps.get(name) if isinstance(name, str) else None
+        return record is not None and bool(record.search) == self._of_searches
 
     def __iter__(self) -> Iterator[str]:
         stored = self._session.store.sweeps.read_all()
@@ -46,7 +47,11 @@ class Stored(Mapping[str, Value]):
 
 
 def with_stored_cards(
-    section: Section, session: Session, card_of: Callable[[SweepRecord], Card], of_searches: bool
+    section: Section,
+    session: Session,
+    result_of: Callable[[Session, SweepRecord], Any],
+    plot_description: str,
+    of_searches: bool,
 ) -> Section | None:
     """The section with a card, or the reason for none, for each. None if there are none at all."""
     registry, cards, left_out = session.registry(), [], {}
@@ -57,7 +62,9 @@ def with_stored_cards(
             left_out[label] = outdated
             continue
         try:
-            cards.append(card_of(record))
+            result = result_of(session, record)
+            card = result.card(plot_description)
+            cards.append(replace(card, paragraphs=result.findings, failures=result.failed))
         except StoreError:
             raise
         except FoldwiseError as error:

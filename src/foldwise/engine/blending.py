@@ -55,6 +55,8 @@ def blend(session: Session, name: str, members: Any, weights: Any) -> None:
         )
     if is_learned:
         view = Verdicts(session, registry, pool).view
+        for each in () if members is None else pool:
+            view.scores(each)  # Raises the reason if it has none.
         # Listed candidates may serve on all rows, as in any other comparison.
         has_trials = members is None or any(each.label not in registry.names for each in pool)
         searches = registry.sweeps.values() if has_trials else ()

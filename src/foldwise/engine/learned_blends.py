@@ -41,7 +41,7 @@ def add_learned_blend(
 
     The final model gets weights learned on all rows. Each fold's stored predictions get weights
     learned on that fold's training rows, so the score includes the luck of choosing them.
-    `searches` are those that the pool's trials come from.
+    Each of the pool must have a score. `searches` are those that its trials come from.
     """
     if not view.metric.has_code:
         raise FoldwiseError(
@@ -50,7 +50,6 @@ def add_learned_blend(
         )
     for each in pool:
         registry.check_up_to_date(each)
-        view.scores(each)  # Raises the reason if it has none.
     pool = list({each.digest: each for each in pool}.values())
     folds = session.setup.folds.first_repeats(view.repeats)
     keys = [each.key for each in pool]

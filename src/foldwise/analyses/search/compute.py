@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from foldwise.analyses.compare import comparison_of
 from foldwise.analyses.search.importance import importance
 from foldwise.analyses.search.result import Search
-from foldwise.analyses.section import Card, Section, Subject
+from foldwise.analyses.section import Section, Subject
 from foldwise.analyses.standings import Standing
 from foldwise.analyses.stored import with_stored_cards
 from foldwise.analyses.trials import Scored, failures_of, scored_trials, standings_of_trials
@@ -64,11 +63,6 @@ def best_trial(verdicts: Verdicts, record: SweepRecord) -> Candidate:
 
 
 def report_section(subject: Subject) -> Section | None:
-    def card(record: SweepRecord) -> Card:
-        result = search_of(subject.session, record)
-        card = result.card("Each trial's score against each parameter")
-        return replace(card, paragraphs=result.findings, failures=result.failed)
-
     section = Section(
         anchor="searches",
         menu="Searches",
@@ -76,7 +70,8 @@ def report_section(subject: Subject) -> Section | None:
         introduction="Many settings of one model. Each point is a trial, and poor ones were "
         "dropped early. The best trial's score is too high, since it was picked for that score.",
     )
-    return with_stored_cards(section, subject.session, card, of_searches=True)
+    plot = "Each trial's score against each parameter"
+    return with_stored_cards(section, subject.session, search_of, plot, of_searches=True)
 
 
 def _scores_alone(verdicts: Verdicts, record: SweepRecord, scored: Scored) -> tuple[Standing, ...]:

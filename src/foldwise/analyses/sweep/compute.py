@@ -1,10 +1,9 @@
 """Work a sweep's result out from its trials."""
 
-from dataclasses import replace
 from functools import partial
 
 from foldwise.analyses.compare import comparison_of
-from foldwise.analyses.section import Card, Section, Subject
+from foldwise.analyses.section import Section, Subject
 from foldwise.analyses.stored import with_stored_cards
 from foldwise.analyses.sweep.animation import write_animation
 from foldwise.analyses.sweep.curve import Curve, read_curve
@@ -54,11 +53,6 @@ def representative_of(verdicts: Verdicts, sweep: SweepRecord) -> Candidate:
 
 
 def report_section(subject: Subject) -> Section | None:
-    def card(record: SweepRecord) -> Card:
-        result = sweep_of(subject.session, record)
-        card = result.card("The gain at each value of the sweep")
-        return replace(card, paragraphs=result.findings, failures=result.failed)
-
     section = Section(
         anchor="sweeps",
         menu="Sweeps",
@@ -66,7 +60,8 @@ def report_section(subject: Subject) -> Section | None:
         introduction="How the score changes with a parameter. Zero is the candidate that was "
         "swept, and values on the plateau are about as good as the best.",
     )
-    return with_stored_cards(section, subject.session, card, of_searches=False)
+    plot = "The gain at each value of the sweep"
+    return with_stored_cards(section, subject.session, sweep_of, plot, of_searches=False)
 
 
 def _grid(sweep: SweepRecord, given: ParameterValues | None = None) -> Grid:

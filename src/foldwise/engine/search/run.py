@@ -42,13 +42,15 @@ def run_searches(
         return [Job(session, request, budget.is_limited) for request in requests]
 
     jobs = new_jobs()
-    schedule = Schedule(session, jobs, view, ignore)
+    schedule: Schedule
     if budget.is_limited:
         timed = TimedSchedule(session, jobs, view, ignore, budget)
         if repeated := _repeat_earlier(session, jobs, timed, asked):
             return repeated
         jobs = new_jobs() if any(job.series for job in jobs) else jobs
         schedule = TimedSchedule(session, jobs, view, ignore, budget)
+    else:
+        schedule = Schedule(session, jobs, view, ignore)
     is_counted = not budget.is_limited and (jobs[0].is_whole_grid or requests[0].n_iter)
     n_folds = schedule.run_all_folds() if keeps_all and is_counted else schedule.run()
     found = []

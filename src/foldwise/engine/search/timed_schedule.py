@@ -26,7 +26,6 @@ class TimedSchedule(Schedule):
     ) -> None:
         super().__init__(session, jobs, view, ignore)
         self._budget, self._costs = budget, Costs(session, view)
-        self._deadline = budget.deadline
 
     def run(self) -> int:
         """Estimates can be too high, so any time that is left goes into another round."""
@@ -61,7 +60,7 @@ class TimedSchedule(Schedule):
                 return
             if keys_of(drawn):
                 raise self._too_little_time(drawn)
-            if monotonic() > self._deadline:
+            if monotonic() > self._budget.deadline:
                 break
         job.is_exhausted = True
 
@@ -75,9 +74,7 @@ class TimedSchedule(Schedule):
 
     def _finish_leader(self, ranked: list[Series]) -> None:
         """Even if the time is up, since the first trial would otherwise win by default."""
-        self._deadline = math.inf
-        self._fit(keys_of(ranked[:1]), self._second_stage)
-        self._deadline = self._budget.deadline
+        self._fit_until(math.inf, keys_of(ranked[:1]), self._second_stage)
 
     def _next_job(self) -> Job | None:
         """The one that is furthest behind its share, if there is time for another setting."""
@@ -159,9 +156,12 @@ class TimedSchedule(Schedule):
         return self._budget.left - self._costs.of_result(self._drawn) - final
 
     def _fit(self, keys: list[str], n_folds: int) -> None:
+        self._fit_until(self._budget.deadline, keys, n_folds)
+
+    def _fit_until(self, deadline: float, keys: list[str], n_folds: int) -> None:
         with self._costs.measuring(keys):
-            self._session.runner.fill(keys, n_folds, self._deadline)
-        is_cut_short = monotonic() > self._deadline
+            self._session.runner.fill(keys, n_folds, deadline)
+        is_cut_short = monotonic() > deadline
         for key in keys:
             has = min(n_folds, self._stored_folds(key)) if is_cut_short else n_folds
             self.reached[key] = max(self.reached.get(key, 0), has)

@@ -11,7 +11,7 @@ from foldwise.data.errors import FoldwiseWarning
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Failure
 from foldwise.data.rows import Rows
-from foldwise.estimators.final import fit_final
+from foldwise.estimators.final import Member, fit_final
 from foldwise.fitting import Fitter, Recipe, work
 from foldwise.fitting.fold import FoldTables
 
@@ -38,6 +38,7 @@ class Problem:
         return Fitter(self.X, self.rows, **{"seed": 0, "n_jobs": 1} | options)
 
     def fit_final(self, members, **options):
+        members = [Member(*each) for each in members]
         return fit_final(members, self.X, self.rows, **{"seed": 0, "n_jobs": 1} | options)
 
     def run(self, models, **options):

@@ -14,21 +14,23 @@ CACHE = Path(".cache/calibration")
 _OPTIONS = ("groups", "time", "sample_weight")
 
 
-def new_study(y, options, n_classes, cv=5):
+def new_study(y, options, n_classes, cv=5, repeats=10):
     """A study of predictions made elsewhere needs no features."""
     task = "classification" if n_classes else "regression"
     X = np.arange(len(y))[:, np.newaxis]
-    return fw.Study(X, y, task=task, cv=cv, holdout=None, progress=False, **options)
+    return fw.Study(
+        X, y, task=task, cv=cv, repeats=repeats, holdout=None, progress=False, **options
+    )
 
 
 def study_of(problem, draw, names):
     """One draw of the problem, as a study that holds those models."""
     path = CACHE / problem.name / f"{draw}.npz"
     if not path.exists():
-        _fill(first_named(problem.name), draw, path)
+        _fill(first_named(problem.name, problem), draw, path)
     with np.load(path) as stored:
         options = {key: stored[key] for key in _OPTIONS if key in stored}
-        study = new_study(stored["y"], options, problem.n_classes, problem.cv)
+        study = new_study(stored["y"], options, problem.n_classes, problem.cv, problem.repeats)
         if not np.array_equal(stored["tested"], _tested(study)):
             raise SystemExit(f"{path} was fitted on other folds. Delete {CACHE} and run again.")
         ends = np.cumsum(stored["sizes"])[:-1]
@@ -48,7 +50,7 @@ def _fill(problem, draw, path):
     random = np.random.default_rng([zlib.crc32(problem.name.encode()), draw])
     sample = problem.source(random, problem.n_rows)
     extras = models.extra_columns(random, sample.y)
-    study = new_study(sample.y, sample.options, problem.n_classes, problem.cv)
+    study = new_study(sample.y, sample.options, problem.n_classes, problem.cv, problem.repeats)
     data = (sample.X, extras, sample.y, sample.options.get("sample_weight"), problem.n_classes)
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         folds = [models.predict_fold(problem.models, *data, split, draw) for split in study.folds]

@@ -24,6 +24,7 @@ class Problem:
     n_classes: int = 0
     draws: int = 200
     cv: Any = 5
+    repeats: int = 10
     scorings: tuple[str, ...] = ()
     """Named metrics or keys of `scorers.CUSTOM`, in place of the usual ones."""
 
@@ -118,6 +119,7 @@ SETS["leave-one-out"] = [
 ]
 
 
-def first_named(name):
+def first_named(name, otherwise=None):
     """Of the problems that share a name and so a cache, the first has all the models."""
-    return next(each for problems in SETS.values() for each in problems if each.name == name)
+    known = (each for problems in SETS.values() for each in problems)
+    return next((each for each in known if each.name == name), otherwise)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foldwise import datasets
-    from foldwise.analyses.compare import Comparison
+    from foldwise.analyses.comparison import Comparison
     from foldwise.analyses.holdout.result import Look
     from foldwise.analyses.leaderboard.result import Leaderboard
     from foldwise.analyses.outliers import Outliers
@@ -39,7 +39,7 @@ __all__ = [
 _HOMES = {
     "data.errors": ("FitError", "FoldwiseError", "FoldwiseWarning", "StoreError"),
     "estimators.trimmed": ("Trimmed",),
-    "analyses.compare": ("Comparison",),
+    "analyses.comparison": ("Comparison",),
     "analyses.holdout.result": ("Look",),
     "analyses.leaderboard.result": ("Leaderboard",),
     "analyses.outliers": ("Outliers",),

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.analyses import compare as comparing
-from foldwise.analyses.compare import Comparison
+from foldwise.analyses.comparison import Comparison
 from foldwise.analyses.holdout.looks import Holdout
 from foldwise.analyses.leaderboard.compute import leaderboard
 from foldwise.analyses.leaderboard.result import Leaderboard
@@ -25,6 +25,7 @@ from foldwise.analyses.stored import Stored
 from foldwise.analyses.sweep import run as sweeping
 from foldwise.analyses.sweep.compute import sweep_of
 from foldwise.analyses.sweep.result import Sweep
+from foldwise.analyses.sweep.thresholds import thresholds
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.folds import Split
 from foldwise.data.new_setup import SetupOptions
@@ -225,6 +226,7 @@ class Study:
 
         Of a sweep: the average of its "plateau" (the default), "all" or a list, or its "best".
         Of a search: a learned "blend" of its trials (the default), or its "best".
+        Of thresholds: the "best" (the default), the middle of the "plateau", or any number.
         """
         arguments.check_name(name)
         if not isinstance(sweep, Sweep | Search):
@@ -232,7 +234,7 @@ class Study:
         if isinstance(sweep, Search):
             searching.keep(self._session, name, sweep.record, "blend" if values is None else values)
         else:
-            sweeping.keep(self._session, name, sweep, "plateau" if values is None else values)
+            sweeping.keep(self._session, name, sweep, values)
         return self
 
     def blend(self, name: str, members: Iterable[str] | None = None, weights: Any = None) -> Self:
@@ -311,6 +313,14 @@ class Study:
         """Leave out each column of a list in turn, or each named set of columns of a dict."""
         return sweeping.ablate(self._session, name, columns, scoring, self._ignore(ignore))
 
+    def thresholds(self, name: str, *, scoring: Any = None) -> Sweep:
+        """Try decision thresholds on the stored responses of a classifier of two classes.
+
+        `scoring` must read the predicted labels, as "f1", "cost:fp=1,fn=5" or a profit does. It
+        takes no fit, and `keep` makes a candidate that predicts with the best threshold.
+        """
+        return thresholds(self._session, name, scoring)
+
     # Results from stored predictions
 
     def scores(self, name: str, *, scoring: Any = None, ignore: Any = None) -> Array:
@@ -349,9 +359,14 @@ class Study:
         scoring: Any = None,
         ignore: Any = None,
     ) -> Leaderboard:
-        """Every candidate against the baseline, best first. A sweep is one row."""
+        """Every candidate against the baseline, best first, and which one to use.
+
+        A sweep is one row. With a list as `scoring`, the first decides and the others are shown.
+        """
         margin, ignore = arguments.read_margin(margin), self._ignore(ignore)
-        return leaderboard(self._session, baseline, margin, scoring, ignore)
+        return leaderboard(
+            self._session, baseline, margin, arguments.read_scorings(scoring), ignore
+        )
 
     def outliers(
         self, *names: str, fraction: float | None = None, threshold: float | None = None
@@ -359,11 +374,14 @@ class Study:
         """The rows that those candidates all predict worst. Default: the baseline's worst 2%."""
         return outliers(self._session, names, fraction, threshold)
 
-    def report(self, path: PathLike) -> Path:
-        """Write one HTML file that works offline. It makes no fit, and no look at the holdout."""
+    def report(self, path: PathLike, *, scoring: Any = None) -> Path:
+        """Write one HTML file that works offline. It makes no fit, and no look at the holdout.
+
+        `scoring` is as for `leaderboard`. Unless it is a list, the usual metrics are shown too.
+        """
         from foldwise.report import write_report
 
-        return write_report(self._session, arguments.read_path(path))
+        return write_report(self._session, arguments.read_path(path), scoring)
 
     def _ignore(self, ignore: Any) -> Ignore:
         share_or_mask = ignore.fraction if isinstance(ignore, Outliers) else ignore

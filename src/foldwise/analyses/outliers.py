@@ -16,7 +16,7 @@ from foldwise.data.messages import message
 from foldwise.data.rows import Array
 from foldwise.data.text import first_few, value_text
 from foldwise.engine.arguments import read_share
-from foldwise.engine.masks import remember_mask, smallest_losses, worst_rows
+from foldwise.engine.masks import USUAL_OUTLIER_SHARE, remember_mask, smallest_losses, worst_rows
 from foldwise.engine.predictability import measure_predictability, stored_predictability
 from foldwise.engine.session import Session
 from foldwise.store.records import Candidate
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_PRINTED = 8
-_USUAL_FRACTION = 0.02
+_RARE = 0.5
+"""A class is rare if it has less than this share of what an even split would give it."""
 
 
 class Predictability(float):
@@ -98,12 +99,7 @@ class Outliers(Result):
                 f"They make up {self.loss_share:.0%} of the squared error. Without them the "
                 f"target's mean moves by {self.mean_shift:+.3g}.",
             ]
-        advice = message(
-            "That does not settle whether to drop them. To find out, {add_trimmed} and compare it "
-            "with the model.",
-            share=f"{min(self.fraction, 0.5):.2g}",
-        )
-        return [*facts, *self._about_predictability(), advice]
+        return [*facts, *self._about_predictability(), self._advice()]
 
     def to_frame(self) -> pd.DataFrame:
         """The outliers under the user's index, worst first."""
@@ -139,6 +135,20 @@ class Outliers(Result):
     def _loss_name(self) -> str:
         return "log loss" if self.mean_shift is None else "absolute residual"
 
+    def _advice(self) -> str:
+        labels = self.rows["target"].iloc[: len(self.rows) if self.mean_shift is None else 0]
+        shares = labels.astype(str).value_counts(normalize=True)
+        rare = shares.index[shares * len(shares) < _RARE]
+        if sum(self.sides.get(label, 0) for label in rare) > len(self) / 2:
+            template = "Most are of a rare class, which a model needs to learn from, so keep them."
+            hint = " To flag more of that class, see {try_thresholds}." * (len(shares) == 2)
+            return message(template + hint, name=self.names[0])
+        return message(
+            "That does not settle whether to drop them. To find out, {add_trimmed} and compare it "
+            "with the model.",
+            share=f"{min(self.fraction, 0.5):.2g}",
+        )
+
     def _about_predictability(self) -> list[str]:
         if (auc := self.predictability) is None:
             return []
@@ -162,9 +172,9 @@ def outliers(
 def report_section(subject: Subject) -> Section:
     """The report makes no fit, so it shows the predictability only if that is stored."""
     session = subject.session
-    candidates = [session.registry().get(subject.baseline)]
+    candidates = [session.registry().get(subject.choice)]
     losses = smallest_losses(session, candidates)
-    marked = worst_rows(losses, _USUAL_FRACTION)
+    marked = worst_rows(losses, USUAL_OUTLIER_SHARE)
     found = _describe(session, candidates, losses, marked, stored_predictability(session, marked))
     return Section(
         anchor="outliers",
@@ -178,7 +188,7 @@ def report_section(subject: Subject) -> Section:
 
 def _mark(losses: Array, fraction: float | None, threshold: float | None) -> Array:
     if threshold is None:
-        share = _USUAL_FRACTION if fraction is None else read_share(fraction, "fraction")
+        share = USUAL_OUTLIER_SHARE if fraction is None else read_share(fraction, "fraction")
         return worst_rows(losses, share)
     if fraction is not None:
         raise FoldwiseError(message("Give either {fraction} or {threshold}, not both."))

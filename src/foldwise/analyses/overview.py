@@ -8,6 +8,7 @@ from foldwise.data.setup import Setup
 from foldwise.data.text import count, first_few, weights_text
 from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
+from foldwise.metrics import title_of
 
 _MOST_FOLDS_LISTED = 20
 
@@ -28,7 +29,7 @@ def overview(session: Session) -> list[str]:
 
 def describe_setup(session: Session) -> list[str]:
     """The task and the metric; the folds and the holdout; and any forward folds' times."""
-    setup, rows, metric = session.setup, session.setup.rows, session.scoring.metric.name
+    setup, rows, metric = session.setup, session.setup.rows, title_of(session.scoring.metric.name)
     task = "regression"
     if setup.classes is not None:
         task = f"classification into {listing(setup.classes.tolist(), 6)}"

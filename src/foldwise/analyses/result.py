@@ -31,6 +31,21 @@ class Result(ABC):
         """What a reader should know besides, a sentence or two each."""
 
     @property
+    def findings(self) -> list[str]:
+        """The remarks that the report shows beside the plot."""
+        return self.remarks
+
+    @property
+    def title(self) -> str:
+        """A short heading, for its plot and its card in the report."""
+        return self.headline
+
+    @property
+    def details(self) -> list[str]:
+        """Sentences on the method, which only the report shows."""
+        return []
+
+    @property
     def summary(self) -> pd.DataFrame | None:
         """A short table of text, where one helps."""
         return None
@@ -56,11 +71,12 @@ class Result(ABC):
     def card(self, plot_description: str) -> Card:
         """The result as the report shows it."""
         return Card(
-            title=self.headline,
+            title=self.title,
             plot=self.plot,
             plot_description=plot_description,
             plot_height=self.plot_height,
-            paragraphs=self.remarks,
+            paragraphs=[*[self.headline] * (self.headline != self.title), *self.findings],
+            details=self.details,
             numbers=self.summary,
         )
 

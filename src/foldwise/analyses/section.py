@@ -17,6 +17,13 @@ class Subject:
     baseline: str
     challengers: Sequence[str]
     """The other rows of the leaderboard, best first."""
+    choice: str
+    scorings: Sequence[Any] = (None,)
+    """The metrics to show. The first one decides, and None is the study's own."""
+
+    @property
+    def scoring(self) -> Any:
+        return self.scorings[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +37,10 @@ class Card:
     plot_height: float | None = None
     """In inches; None for a plot that suits any height."""
     paragraphs: Sequence[str] = ()
+    details: Sequence[str] = ()
+    """Sentences that the reader can unfold."""
+    is_collapsed: bool = False
+    """Whether only the title shows until the reader unfolds it."""
     caution: str | None = None
     numbers: pd.DataFrame | None = None
     """A table of text that the reader can unfold."""
@@ -42,8 +53,8 @@ class Section:
     menu: str
     title: str
     introduction: str
-    table: pd.DataFrame | None = None
-    """A table of text, above the cards."""
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """Tables of text above the cards, by their headings."""
     cards: Sequence[Card] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Why each thing that the section cannot show is missing, by its name."""

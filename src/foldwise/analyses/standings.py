@@ -7,8 +7,8 @@ from statistics import median
 
 import pandas as pd
 
-from foldwise.analyses.compare import Verdict, adjustment_note, verdict_of
-from foldwise.analyses.numbers import Numbers
+from foldwise.analyses.comparison import Verdict, adjustment_note, verdict_of
+from foldwise.analyses.numbers import Numbers, chance
 from foldwise.data.messages import message
 from foldwise.engine.verdicts import Verdicts
 from foldwise.inference import paired_t
@@ -29,6 +29,8 @@ class Standing:
     verdict: Verdict | None = None
     alone: Verdict | None = None
     """The verdict, had this been the only comparison."""
+    probability: float = math.nan
+    """The chance that its expected score is higher than the baseline's."""
 
 
 def standing_of(
@@ -46,13 +48,14 @@ def standing_of(
         p_value=adjusted.p_value,
         verdict=verdict_of(adjusted.low, adjusted.high, margin),
         alone=verdict_of(alone.low, alone.high, margin),
+        probability=adjusted.posterior.probability,
     )
 
 
-def numbers_for(standings: Sequence[Standing]) -> Numbers:
+def numbers_for(standings: Sequence[Standing], metric: str) -> Numbers:
     widths = [each.high - each.low for each in standings if each.high > each.low]
     sizes = [abs(each.score) for each in standings if not math.isnan(each.score)]
-    return Numbers(median(widths or [0.0]), median(sizes or [1.0]))
+    return Numbers(median(widths or [0.0]), median(sizes or [1.0]), metric)
 
 
 def differences_of(standings: Sequence[Standing]) -> list[list[float]]:
@@ -73,11 +76,12 @@ def standings_frame(
 def standings_text(
     standings: Sequence[Standing], all_rows: Sequence[Standing] | None, metric: str
 ) -> pd.DataFrame:
-    write = numbers_for(standings)
+    write = numbers_for(standings, metric)
     table = {
-        metric: [write.score(each.score) for each in standings],
+        write.title: [write.score(each.score) for each in standings],
         "difference": [write.signed(each.difference) for each in standings],
         "95% CI": [write.span(each.low, each.high) for each in standings],
+        "P(better)": [chance(each.probability) for each in standings],
         "verdict": [
             each.verdict or "no verdict" * (not math.isnan(each.score)) for each in standings
         ],

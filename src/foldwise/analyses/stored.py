@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from foldwise.analyses.section import Section
 from foldwise.data.errors import FoldwiseError, StoreError, unknown
+from foldwise.data.messages import message
 from foldwise.engine.session import Session
 from foldwise.store.records import SweepRecord
 
@@ -63,10 +64,11 @@ def with_stored_cards(
             continue
         try:
             result = result_of(session, record)
-            card = result.card(plot_description)
-            cards.append(replace(card, paragraphs=result.findings, failures=result.failed))
+            cards.append(replace(result.card(plot_description), failures=result.failed))
         except StoreError:
             raise
         except FoldwiseError as error:
-            left_out[label] = f"has no {'result' if of_searches else 'curve'}. {error}"
+            left_out[label] = message(
+                "has no {what}. {error}", what="result" if of_searches else "curve", error=error
+            )
     return replace(section, cards=cards, left_out=left_out) if cards or left_out else None

@@ -6,7 +6,7 @@ and the modules that need them, only once it runs.
 
 import click
 
-from foldwise.cli.commands import demo, fit, predict, read, remove, run, search
+from foldwise.cli.commands import demo, fit, predict, read, remove, run, search, thresholds
 from foldwise.cli.console import Group
 
 
@@ -33,6 +33,7 @@ for _command in (
     search.search,
     fit.sweep,
     search.blend,
+    thresholds.thresholds,
     fit.look,
     predict.predict,
     read.compare,

@@ -39,7 +39,16 @@ drop = _column(
 )
 jobs = click.option("--jobs", type=int, default=-1, help="Cores to use.  [default: all]")
 baseline = click.option("--baseline", metavar="NAME", help="Instead of the study's baseline.")
-scoring = click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
+scoring = click.option(
+    "--scoring", metavar="NAME", help="A metric, such as mae, auc, f1 or cost:fp=1,fn=5."
+)
+scorings = click.option(
+    "--scoring",
+    "scorings",
+    metavar="NAME",
+    multiple=True,
+    help="A scikit-learn scorer. Repeat it to show several; the first decides.",
+)
 margin = click.option(
     "--margin", type=click.FloatRange(0), help="A difference in score too small to matter."
 )

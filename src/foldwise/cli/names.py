@@ -56,7 +56,7 @@ def _best(study: Study) -> str:
             "Repeat `foldwise run`, remove those, or name a candidate."
         )
     notice(f"The best is {shortened(study, board.choice)!r}.")
-    return board.choice
+    return str(board.choice)
 
 
 def shortened(study: Study, result: Value) -> Value:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -54,11 +54,22 @@ class Predictions:
         return cls(**{name: np.concatenate([each[name] for each in responses]) for name in shared})
 
 
+class Times(NamedTuple):
+    """The seconds that a candidate takes on its own, on one fold and one core."""
+
+    fit: float = 0.0
+    predict: float = 0.0
+    shared_fit: str | None = None
+    """Equal for ensembles that differ only in size, so that the largest one's fit serves all."""
+
+
 @dataclass(frozen=True, eq=False)
 class TimedPredictions(Predictions):
     """Those of a fold that has just been fitted."""
 
     seconds: float = 0.0
+    """The time spent. Candidates that share a fit share it equally."""
+    alone: Times = field(default_factory=Times)
 
 
 def average(

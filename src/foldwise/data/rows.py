@@ -38,6 +38,12 @@ class Rows:
         """The target as the user gave it."""
         return self.target if self.classes is None else self.classes[self.target]
 
+    @property
+    def positive_position(self) -> int:
+        """In `classes`. The last one, if there is no positive class."""
+        labels = [] if self.classes is None else list(self.classes)
+        return labels.index(self.positive) if self.positive in labels else len(labels) - 1
+
     def take(self, positions: Array) -> Self:
         """Those rows alone, with the same classes."""
         columns = {name: getattr(self, name) for name in ("target", "groups", "time", "weights")}

@@ -86,6 +86,11 @@ def base_of_sweep(session: Session, name: str, verify_again: bool) -> tuple[Cand
     """
     registry = session.registry()
     stored = registry.get(name)
+    if stored.origin.threshold:
+        raise FoldwiseError(
+            f"{name!r} is a threshold on another candidate, and has no parameters of its own. Tune "
+            "that candidate first, and choose its threshold last."
+        )
     if stored.origin.members:
         raise FoldwiseError(
             message(

@@ -41,6 +41,17 @@ def read_margin(margin: Any) -> float | None:
     return None if margin is None else float(margin)
 
 
+def read_scorings(scoring: Any) -> list[Any]:
+    """One scoring or a list of them, as a list. None is the study's own."""
+    if isinstance(scoring, Mapping | set | frozenset) or (
+        isinstance(scoring, list | tuple) and not scoring
+    ):
+        raise FoldwiseError(
+            "scoring must be one scorer, or a list whose first one decides, such as ['mae', 'r2']."
+        )
+    return list(scoring) if isinstance(scoring, list | tuple) else [scoring]
+
+
 def read_share(share: Any, name: str) -> float:
     if not is_finite_number(share) or not 0 <= share <= 0.5:
         raise FoldwiseError(f"{name} is {share!r}. Give a share of the rows from 0 to 0.5.")

@@ -77,7 +77,7 @@ def all_that_can_be_blended(session: Session, registry: Registry) -> list[Candid
     """
     named = map(registry.get, registry.names)
     found = [e for e in named if not any(part.origin.learned_from for part in registry.lineage(e))]
-    for record in registry.sweeps.values():
+    for record in (each for each in registry.sweeps.values() if not each.of_thresholds):
         trials = list(filter(None, registry.trials_of(record)))
         most = len(trials) if record.search else _MOST_FROM_A_SWEEP
         places = np.linspace(0, len(trials) - 1, min(most, len(trials)))

@@ -18,6 +18,9 @@ Ignore = float | Array | None
 """A share of the rows, or a mask over those outside the holdout."""
 
 
+USUAL_OUTLIER_SHARE = 0.02
+
+
 @dataclass(frozen=True, eq=False)
 class Mask:
     rows: Array

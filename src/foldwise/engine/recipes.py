@@ -8,25 +8,26 @@ from foldwise.engine.registry import Registry
 from foldwise.engine.runner import KnownRecipe
 from foldwise.engine.session import Session
 from foldwise.engine.variants import rebuild
-from foldwise.estimators.final import fit_final
+from foldwise.estimators.final import Member, fit_final
 from foldwise.fitting import Recipe
 from foldwise.store.records import Candidate
 
-Members = dict[str, tuple[Recipe, float]]
-"""By key, the recipe and the weight of each model in a candidate."""
+Members = list[tuple[str, Member]]
+"""Each model in a candidate, with its key."""
 
 
 def members_of(session: Session, registry: Registry, candidate: Candidate) -> Members:
-    weights = _flatten(registry, candidate)
-    parts = [candidate if key == candidate.key else registry.candidates[key] for key in weights]
-    recipes = [find_recipe(session, registry, part, candidate) for part in parts]
+    weights = registry.models_of(candidate)
+    keys = list(dict.fromkeys(key for key, _ in weights))
+    parts = [candidate if key == candidate.key else registry.candidates[key] for key in keys]
+    recipes = {part.key: find_recipe(session, registry, part, candidate) for part in parts}
     runner = session.runner
-    if runner.hashes(recipes) != [runner.recipes[key].hash for key in weights]:
+    if runner.hashes(list(recipes.values())) != [runner.recipes[key].hash for key in keys]:
         raise FoldwiseError(
             f"Code or values that {candidate.label!r} uses have changed since it was validated. "
             f"Add {_source_names(registry, candidate)} again."
         )
-    return {key: (recipe, weights[key]) for key, recipe in zip(weights, recipes, strict=True)}
+    return [(key, Member(recipes[key], weight, rule)) for (key, rule), weight in weights.items()]
 
 
 def find_recipe(
@@ -56,10 +57,10 @@ def find_recipe(
 def fit_on_all_rows(session: Session, name: str) -> Any:
     """The final model. Forward folds with a window limit it to the latest rows too."""
     setup, options, registry = session.setup, session.runner.options, session.registry()
-    members = list(members_of(session, registry, registry.get(name)).values())
+    members = [each for _, each in members_of(session, registry, registry.get(name))]
     X, rows = session.runner.X, setup.all_rows
     if len(positions := setup.final_training_rows()) < len(rows):
-        members = [(recipe.take(positions, len(rows)), weight) for recipe, weight in members]
+        members = [e._replace(recipe=e.recipe.take(positions, len(rows))) for e in members]
         X, rows = take_rows(X, positions), rows.take(positions)
     return fit_final(
         members, X, rows, seed=setup.seed, n_jobs=options.n_jobs, shortcuts=options.shortcuts
@@ -102,13 +103,3 @@ def _equivalent(session: Session, stored: Candidate) -> Recipe | None:
 
 def _source_names(registry: Registry, candidate: Candidate) -> str:
     return listing(dict.fromkeys(each.label for each in registry.sources(candidate)))
-
-
-def _flatten(registry: Registry, candidate: Candidate) -> dict[str, float]:
-    """The weight of each model, through any blends of blends."""
-    weights = {candidate.key: 1.0}
-    for each in reversed(registry.lineage(candidate)):
-        if each.origin.members and (weight := weights.pop(each.key, 0.0)):
-            for key, share in each.origin.members:
-                weights[key] = weights.get(key, 0.0) + weight * share
-    return weights

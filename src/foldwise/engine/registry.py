@@ -1,5 +1,6 @@
 """What each name of a study means, and the changes to its list of names."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import TopologicalSorter
@@ -8,6 +9,7 @@ from foldwise.data.digests import ALL_COLUMNS
 from foldwise.data.errors import FoldwiseError, listing, unknown
 from foldwise.data.messages import message
 from foldwise.data.text import from_text, numbered, value_text
+from foldwise.data.thresholds import Threshold
 from foldwise.store import Store
 from foldwise.store.records import Candidate, Name, SweepRecord
 
@@ -88,6 +90,20 @@ class Registry:
         members = sorted(blend.origin.members, key=lambda member: -member[1])
         texts = (names.get(key) or f"the former {self.candidates[key].label}" for key, _ in members)
         return dict(zip(numbered(texts), (weight for _, weight in members), strict=True))
+
+    def models_of(self, candidate: Candidate) -> dict[tuple[str, Threshold | None], float]:
+        """The weight of each model, by its key and any threshold, through all blends of blends.
+
+        A threshold on a blend is the same as that threshold on each of its members.
+        """
+        weights: dict[str, dict[Threshold | None, float]] = defaultdict(dict)
+        weights[candidate.key][None] = 1.0
+        for each in reversed(self.lineage(candidate)):
+            own = Threshold(*each.origin.threshold) if each.origin.threshold else None
+            for rule, weight in weights.pop(each.key, {}).items() if each.origin.members else ():
+                for key, share in each.origin.members:
+                    weights[key][rule or own] = weights[key].get(rule or own, 0.0) + weight * share
+        return {(key, rule): w for key, by_rule in weights.items() for rule, w in by_rule.items()}
 
     def is_sweep(self, name: object) -> bool:
         """Or a search. A candidate of the same name comes first."""
@@ -205,6 +221,8 @@ def free(store: Store, what: str) -> None:
         sweeps = registry.sweeps.values() if what == "unused" else ()
         kept |= {sweep.base_key for sweep in sweeps}
         kept |= {trial.key for sweep in sweeps for trial in sweep.trials}
+        origins = [registry.candidates[key].origin for key in kept]
+        kept |= {origin.parents[0] for origin in origins if origin.threshold}
         metrics = [store.settings["scoring"]["key"], *(s.metric.key for s in sweeps if s.metric)]
         store.drop_predictions(registry.candidates.keys() - kept, metrics)
     store.shrink()

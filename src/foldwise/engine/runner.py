@@ -8,13 +8,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from statistics import median_low
 from time import monotonic
 from typing import NamedTuple
 
 from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Folds
-from foldwise.data.predictions import Failure, Predictions, TimedPredictions
+from foldwise.data.predictions import Failure, Predictions, TimedPredictions, Times
 from foldwise.data.table import Table, take_rows
 from foldwise.engine.identity import finish
 from foldwise.engine.scoring import Scoring
@@ -22,7 +23,7 @@ from foldwise.engine.verification import Verified, verify
 from foldwise.fitting import BOOSTERS, Fitter, Recipe, check_holdout_unseen
 from foldwise.keys import fingerprint, has_user_code
 from foldwise.store import Store
-from foldwise.store.records import Candidate
+from foldwise.store.records import Candidate, TimesRecord
 
 _LIBRARIES = ("foldwise", "sklearn", "numpy", "scipy", "pandas", *BOOSTERS)
 
@@ -54,6 +55,7 @@ class Runner:
         """Not stored: the cause may be gone by the next run, so that run tries again."""
         self.seconds: dict[str, dict[int, float]] = defaultdict(dict)
         """By key, the time of each fold fitted here. Candidates that share a fit share its time."""
+        self._times: dict[str, list[Times]] = defaultdict(list)
 
     def check_has_data(self) -> None:
         if self.X is None:
@@ -126,6 +128,7 @@ class Runner:
                 self.failures.update((k, e) for k, e in results.items() if isinstance(e, Failure))
                 for key, each in done.items():
                     self.seconds[key][fold] = each.seconds
+                    self._times[key].append(each.alone)
                 if monotonic() > deadline:
                     break
         if n_folds is None:
@@ -152,11 +155,13 @@ class Runner:
             _note_versions(self._store)
             for key in keys:
                 finish(self._store, self._setup, key, repeats)
+                if times := self._times.pop(key, None):
+                    self._store.times.setdefault(key, _typical(times))
         self._scoring.prepare_for_readers()
 
-    def holdout_hash(self, recipes: Sequence[Recipe]) -> str:
+    def holdout_hash(self, recipes: Sequence[Recipe], has_custom_scorer: bool) -> str:
         """A custom scorer may read any column, so then the whole table counts."""
-        table = None if self._scoring.metric.is_named else fingerprint(self.X)
+        table = fingerprint(self.X) if has_custom_scorer else None
         return digest_of_json([table, *self._new_fitter(with_holdout=True).keys(recipes)])
 
     def predict_holdout(
@@ -219,6 +224,12 @@ class Runner:
         todo = {each: [fold] for each, fold in folds.items()}
         run = self._fitter.run(cut, self._setup.folds, todo, self.options.progress)
         return {each: result for _, results in run for each, result in results.items()}
+
+
+def _typical(times: Sequence[Times]) -> TimesRecord:
+    """The lower medians, since imports and other programs only ever add time to a fold."""
+    fit, predict, shared_fit = zip(*times, strict=True)
+    return TimesRecord(median_low(fit), median_low(predict), shared_fit[0])
 
 
 def _note_versions(store: Store) -> None:

@@ -1,5 +1,6 @@
 """A study's stored predictions, scored under any metric and mask."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,6 +11,7 @@ import numpy as np
 
 from foldwise.data.digests import digest_of
 from foldwise.data.errors import FoldwiseError, StoreError
+from foldwise.data.messages import message
 from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Array
 from foldwise.data.setup import Setup
@@ -127,8 +129,18 @@ class View:
             return self.evaluator.scores(self._scoring.predictions(candidate, self.repeats))
         return self.evidence(candidate).scores.copy()
 
+    def score_or_nan(self, candidate: Candidate) -> float:
+        try:
+            return float(self.scores(candidate).mean())
+        except StoreError:
+            raise
+        except FoldwiseError:
+            return math.nan
+
     def evidence(self, candidate: Candidate) -> Evidence:
         check_not_freed(candidate)
+        if candidate.origin.threshold and self.metric.ignores_labels:
+            return self.evidence(self._store.candidate(candidate.origin.parents[0]))
         if candidate.digest not in self._evidence:
             self._remember(candidate, stores=self.ignore is None)
         return self._evidence[candidate.digest]
@@ -136,21 +148,32 @@ class View:
     def influence(self, candidate: Candidate) -> Array | None:
         return self._measure(candidate, stores=False)[1]
 
-    def family(self, members: Sequence[Candidate], unseen: int, anchor: int | None) -> Family:
+    def family(
+        self, members: Sequence[Candidate], unseen: int, anchor: int | None, planned: list[int]
+    ) -> Family:
         """The latest is kept, since making one takes a simulation."""
-        identity = [each.digest for each in members], unseen, anchor
+        identity = [each.digest for each in members], unseen, anchor, planned
         if self._family is None or self._family[0] != identity:
             evidence = list(map(self.evidence, members))
-            self._family = identity, Family(self.design, evidence, unseen, anchor)
+            self._family = identity, Family(self.design, evidence, unseen, anchor, planned)
         return self._family[1]
 
     def store_scores(self, candidates: Sequence[Candidate]) -> None:
         """Store a custom scorer's results for readers. Under a mask, nothing else does."""
         for candidate in candidates if self._can_store else ():
             is_stored = self.ignore is None and candidate.digest in self._evidence
+            is_stored |= bool(candidate.origin.threshold) and self.metric.ignores_labels
             if not is_stored and candidate.repeats >= self.repeats:
                 with suppress(FoldwiseError):  # Results say so when they come to this candidate.
                     self._remember(candidate, stores=True)
+
+    def check_has_code(self) -> None:
+        if not self.metric.has_code:
+            template = (
+                "This needs the custom scorer {name}, and a study's file holds no code. "
+                "{give_a_scorer}."
+            )
+            raise FoldwiseError(message(template, name=self.metric.name))
 
     def is_current(self) -> bool:
         """A custom scorer may read what its key cannot see, so one candidate is scored again."""
@@ -178,11 +201,7 @@ class View:
         stored = None if self.metric.is_named else self._store.scores(name, self.key)
         if stored and not self.metric.has_code:
             return stored
-        if not self.metric.has_code:
-            raise FoldwiseError(
-                f"This needs the custom scorer {self.metric.name}, and a study's file holds no "
-                "code. Pass scoring=, or make the Study again with its data and scorer."
-            )
+        self.check_has_code()
         predictions = self._scoring.predictions(candidate, self.repeats)
         if stored and _agree(self.evaluator.scores(predictions), stored[0]):
             return stored
@@ -197,7 +216,7 @@ def check_not_freed(candidate: Candidate) -> None:
     if not candidate.repeats:
         raise FoldwiseError(
             f"The predictions of {candidate.label!r} were freed. Repeat the call that made it "
-            "(add, sweep, search, keep or blend) to get them back."
+            "to get them back."
         )
 
 

@@ -1,5 +1,6 @@
 """Differences between candidates, adjusted for everything that a study has tried."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -48,6 +49,7 @@ class Verdicts:
         self.on_all_rows = Verdicts(session, registry, compared, scoring) if self._mask else None
         self.tried = len({each.identity for each in registry.tried})
         self._compared = compared
+        self._pairs: dict[tuple[str, str], Pair] = {}
         self._problems: dict[str, str | None] = {}
 
     @property
@@ -71,12 +73,8 @@ class Verdicts:
 
     def can_be_scored(self, candidate: Candidate) -> bool:
         """Like `problem`, but without the evidence, which is costly for a custom scorer."""
-        try:
-            return candidate.repeats >= self.view.repeats and len(self.view.scores(candidate)) > 0
-        except StoreError:
-            raise
-        except FoldwiseError:
-            return False
+        is_whole = candidate.repeats >= self.view.repeats
+        return is_whole and not math.isnan(self.view.score_or_nan(candidate))
 
     def problem(self, candidate: Candidate) -> str | None:
         """Why it has no score, if it has none."""
@@ -85,9 +83,20 @@ class Verdicts:
         return self._problems[candidate.key]
 
     def pair(self, challenger: Candidate, baseline: Candidate) -> Pair:
-        ours, theirs = self._evidence_of(challenger, baseline)
-        has_baseline = self._has_baseline(challenger, baseline)
-        return Pair(ours, theirs, *self._family.estimates(ours - theirs, has_baseline))
+        if (challenger.key, baseline.key) not in self._pairs:
+            ours, theirs = self._evidence_of(challenger, baseline)
+            both = self._family.estimates(ours, theirs, self._has_baseline(challenger, baseline))
+            within = (each.within(self.view.metric.largest_difference) for each in both)
+            self._pairs[challenger.key, baseline.key] = Pair(ours, theirs, *within)
+        return self._pairs[challenger.key, baseline.key]
+
+    def risk(self, choice: Candidate, among: Sequence[Candidate]) -> float:
+        """The expected loss of using this one, against the one that is truly the best."""
+        pairs = [self.pair(each, choice) for each in among]
+        rivals = {
+            e.challenger: e.adjusted.posterior for e in pairs if e.challenger is not e.baseline
+        }
+        return self._family.risk(self.view.evidence(choice), rivals)
 
     def beats(self, challenger: Candidate, baseline: Candidate) -> bool:
         """Whether the pair's verdict is "better". This is often much quicker than `pair`."""
@@ -130,7 +139,10 @@ class Verdicts:
         """A candidate that has no score still counts as tried, by Bonferroni's correction."""
         members = list(self._members.values())
         anchor = next((at for at, each in enumerate(members) if self._has_baseline(each)), None)
-        return self.view.family(members, self.tried - len(members), anchor)
+        bases = (self.registry.base_of(each).identity for each in self.registry.sweeps.values())
+        starts = {self._baseline_identity, *bases}
+        planned = [at for at, each in enumerate(members) if each.identity in starts]
+        return self.view.family(members, self.tried - len(members), anchor, planned)
 
     @cached_property
     def _baseline_identity(self) -> str | None:

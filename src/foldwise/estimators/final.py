@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from foldwise.data.predictions import METHODS, Predictions, average
 from foldwise.data.rows import Array, Rows
 from foldwise.data.table import Table, as_table, column_names, take_columns, take_rows
 from foldwise.data.threads import count_workers, limit_threads
+from foldwise.data.thresholds import Threshold
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model
 from foldwise.fitting.copying import deep_copy, prepared
@@ -32,8 +33,14 @@ from foldwise.fitting.seeds import seeded_globals
 from foldwise.fitting.tables import Tables
 from foldwise.fitting.train import train
 
-WeightedRecipes = Sequence[tuple[Recipe, float]]
 _HUGE_TABLE = 5_000_000
+
+
+class Member(NamedTuple):
+    recipe: Recipe
+    weight: float
+    threshold: Threshold | None = None
+    """It replaces the model's own decision rule."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +53,14 @@ class MemberFit:
     weights: dict[int, float]
     """The weight of each size, if there is a ladder."""
     ladder: Ladder | None = None
+    threshold: Threshold | None = None
 
     def predict(self, table: Table, needed: Collection[str]) -> Iterator[Predictions]:
         """Predictions in the order of `weights`, for a table that has been through `features`."""
+        responses = self._responses(table, needed)
+        return map(self.threshold.apply, responses) if self.threshold else responses
+
+    def _responses(self, table: Table, needed: Collection[str]) -> Iterator[Predictions]:
         table = deep_copy(table)
         if self.ladder is None:
             yield predict(self.model, self.coding, table, needed)
@@ -64,7 +76,7 @@ class MemberFit:
 class FinalModel(BaseEstimator):
     """A weighted blend of recipes, which applies their `features` and gives the user's labels."""
 
-    def __init__(self, members: WeightedRecipes, random_state: int = 0, shortcuts: bool = True):
+    def __init__(self, members: Sequence[Member], random_state: int = 0, shortcuts: bool = True):
         self.members, self.random_state, self.shortcuts = members, random_state, shortcuts
 
     def fit(self, X: Table, y: Any, sample_weight: Any = None) -> Self:
@@ -80,16 +92,17 @@ class FinalModel(BaseEstimator):
 
     def train_on(self, tables: Tables, rows: Rows, threads: int | None = None) -> Self:
         X = tables.X
-        series: dict[Hashable, list[tuple[Recipe, Model, float]]] = defaultdict(list)
-        total = sum(weight for _, weight in self.members)
-        for recipe, weight in self.members:
+        series: dict[Hashable, list[tuple[Member, Model]]] = defaultdict(list)
+        total = sum(each.weight for each in self.members)
+        for recipe, weight, threshold in self.members:
             model = prepared(recipe.model, self.random_state, one_thread=False)
             if threads:
                 for part in parts(model):
                     adapter_of(part).cap_threads(part, threads)
             candidate = plan_model(recipe, model, rows, self.shortcuts)
             shared = candidate.series if isinstance(candidate.shortcut, Ladder) else id(model)
-            series[training_key(recipe), shared].append((recipe, model, weight / total))
+            member = Member(recipe, weight / total, threshold)
+            series[training_key(recipe), shared, threshold].append((member, model))
         self.fits_ = [
             fit for each in series.values() for fit in self._fit_series(each, tables, rows)
         ]
@@ -101,29 +114,29 @@ class FinalModel(BaseEstimator):
         return self
 
     def _fit_series(
-        self, members: Sequence[tuple[Recipe, Model, float]], tables: Tables, rows: Rows
+        self, members: Sequence[tuple[Member, Model]], tables: Tables, rows: Rows
     ) -> list[MemberFit]:
-        recipe = members[0][0]
+        recipe, _, threshold = members[0][0]
 
         def fit(model: Model, weights: dict[int, float], ladder: Ladder | None = None) -> MemberFit:
             table, everything = tables.get(recipe.features), np.arange(len(rows))
             with seeded_globals(self.random_state):
                 fitted = train(model, recipe.sample(table, rows, everything, self.random_state))
-            return MemberFit(*fitted, recipe.features, weights, ladder)
+            return MemberFit(*fitted, recipe.features, weights, ladder, threshold)
 
         ladder = plan_model(recipe, members[0][1], rows, self.shortcuts).shortcut
         if len(members) > 1 and isinstance(ladder, Ladder):
-            by_size = {ladder.size(last_step(model)): model for _, model, _ in members}
+            by_size = {ladder.size(last_step(model)): model for _, model in members}
             weights = dict.fromkeys(sorted(by_size), 0.0)
-            for _, model, weight in members:
-                weights[ladder.size(last_step(model))] += weight
+            for member, model in members:
+                weights[ladder.size(last_step(model))] += member.weight
             shared = fit(by_size[max(by_size)], weights, ladder)
             try:
                 list(shared.predict(take_rows(tables.get(recipe.features), np.arange(2)), METHODS))
                 return [shared]
             except InexactError:
                 pass
-        return [fit(model, {0: weight}) for _, model, weight in members]
+        return [fit(model, {0: member.weight}) for member, model in members]
 
     def predict(self, X: Table) -> Array:
         values = self._predictions(X, METHODS).predict
@@ -171,7 +184,7 @@ class FinalModel(BaseEstimator):
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         more = f" and {len(self.members) - 1} more" if len(self.members) > 1 else ""
-        return f"{name_of(self)}({self.members[0][0].describe()[:N_CHAR_MAX]}{more})"
+        return f"{name_of(self)}({self.members[0].recipe.describe()[:N_CHAR_MAX]}{more})"
 
 
 class FinalRegressor(RegressorMixin, FinalModel):
@@ -182,7 +195,7 @@ class FinalClassifier(ClassifierMixin, FinalModel):
     def _offers(self, method: str) -> bool:
         if hasattr(self, "fits_"):
             return all(hasattr(fit.model, method) for fit in self.fits_)
-        return all(may_offer(recipe.model, method) for recipe, _ in self.members)
+        return all(may_offer(each.recipe.model, method) for each in self.members)
 
     @available_if(lambda self: self._offers("predict_proba"))
     def predict_proba(self, X: Table) -> Array | None:
@@ -194,7 +207,7 @@ class FinalClassifier(ClassifierMixin, FinalModel):
 
 
 def fit_final(
-    members: WeightedRecipes,
+    members: Sequence[Member],
     X: Table,
     rows: Rows,
     *,
@@ -218,7 +231,9 @@ def fit_final(
         raise
     except Exception as error:
         raise FitError(f"The fit on all rows raised {type(error).__name__}: {error}") from error
-    is_single = len(members) == 1 and members[0][0].features is None
+    is_single = (
+        len(members) == 1 and members[0].recipe.features is None and not members[0].threshold
+    )
     if is_single and _works_unwrapped(final.fits_[0], tables.X, rows):
         return final.fits_[0].model
     return final

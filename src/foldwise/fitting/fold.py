@@ -1,10 +1,15 @@
 """One fold's tables, shared by the models that are fitted on it in one task."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from time import perf_counter
 from typing import Any, Self
 
+import numpy as np
+
 from foldwise.data.predictions import Predictions
+from foldwise.data.rows import Array
 from foldwise.data.table import Table
 from foldwise.fitting.adapters.base import Model
 from foldwise.fitting.copying import deep_copy
@@ -14,6 +19,23 @@ from foldwise.fitting.seeds import seeded_copy
 from foldwise.fitting.train import train
 
 _MOST_KEPT = 2
+
+
+class Stopwatch:
+    """Tells the time spent predicting from all other time, which counts as fitting."""
+
+    def __init__(self) -> None:
+        self._predicting = 0.0
+
+    def read(self) -> Array:
+        """The seconds of fitting and of predicting, from an arbitrary start."""
+        return np.array([perf_counter() - self._predicting, self._predicting])
+
+    @contextmanager
+    def predicting(self) -> Iterator[None]:
+        start = perf_counter()
+        yield
+        self._predicting += perf_counter() - start
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +48,7 @@ class FoldTables:
     """The responses of which a classifier must give at least one."""
     is_shared: bool
     """Whether another model will use these same tables."""
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def copy_of(self, model: Model) -> Model:
@@ -36,7 +59,12 @@ class FoldTables:
 
     def fit_and_predict(self, model: Model, may_write: bool = True) -> Predictions:
         own = self.writable() if may_write else self
-        return predict(*own.fit(model), own.X_test, self.needed, one_thread=True)
+        fitted, coding = own.fit(model)
+        with self.predicting():
+            return predict(fitted, coding, own.X_test, self.needed, one_thread=True)
+
+    def predicting(self) -> AbstractContextManager[None]:
+        return self.stopwatch.predicting()
 
     def once(self, key: Hashable, build: Callable[[], Any]) -> Any:
         if key not in self._kept:

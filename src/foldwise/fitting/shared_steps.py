@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
 
-from foldwise.data.rows import Rows
+from foldwise.data.rows import Array, Rows
 from foldwise.fitting.adapters.base import Model, classes
 from foldwise.fitting.fold import FoldTables
 from foldwise.fitting.inner_splits import splitting_parts
@@ -57,23 +57,31 @@ class StepCache:
     def __init__(self, fold: FoldTables, keeps_random_state: bool):
         self._keeps_random_state = keeps_random_state
         self._steps: list[SharedStep] = []
-        self._folds = [(fold, self._random_state())]
+        self._folds = [(fold, self._random_state(), np.zeros(2))]
+        self.stopwatch = fold.stopwatch
+
+    @property
+    def seconds(self) -> Array:
+        """What the latest steps took to fit and to predict, when they were first run."""
+        return self._folds[-1][2]
 
     def after(self, steps: Sequence[SharedStep]) -> FoldTables:
         """The fold after those steps, with the global generators as the steps left them."""
         while tuple(self._steps) != tuple(steps[: len(self._steps)]):
             del self._steps[-1], self._folds[-1]
-        fold, state = self._folds[-1]
+        fold, state, seconds = self._folds[-1]
         if state:
             set_global_random_state(state)
         for shared in steps[len(self._steps) :]:
             apply = _resample if shared.step.is_sampler else _transform
+            start = self.stopwatch.read()
             changed = apply(fold.copy_of(shared.step.estimator), fold.writable())
+            seconds = seconds + self.stopwatch.read() - start
             fold = replace(changed, is_shared=fold.is_shared)
             if not fold.is_shared:
                 self._folds.clear()  # Nothing else needs the earlier tables.
             self._steps.append(shared)
-            self._folds.append((fold, self._random_state()))
+            self._folds.append((fold, self._random_state(), seconds))
         return fold
 
     def _random_state(self) -> tuple | None:
@@ -95,4 +103,6 @@ def _transform(transformer: Model, fold: FoldTables) -> FoldTables:
         X = transformer.fit_transform(fold.train.X, y)
     else:
         X = transformer.fit(fold.train.X, y).transform(fold.train.X)
-    return replace(fold, train=replace(fold.train, X=X), X_test=transformer.transform(fold.X_test))
+    with fold.predicting():
+        X_test = transformer.transform(fold.X_test)
+    return replace(fold, train=replace(fold.train, X=X), X_test=X_test)

@@ -9,12 +9,13 @@ from typing import Any
 from joblib import parallel_config
 from sklearn import config_context, get_config
 
+from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import notice
 from foldwise.data.folds import Folds
-from foldwise.data.predictions import Failure, Predictions, TimedPredictions
+from foldwise.data.predictions import Failure, Predictions, TimedPredictions, Times
 from foldwise.data.rows import Rows
 from foldwise.data.table import take_rows
-from foldwise.fitting.adapters.shortcut import InexactError
+from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model, Shortcut
 from foldwise.fitting.failures import failure_of
 from foldwise.fitting.fold import FoldTables
 from foldwise.fitting.models import name_of
@@ -52,13 +53,8 @@ class Work:
             for keys in task.series:
                 if is_stopped():
                     break
-                series, start = [self.candidates[key] for key in keys], perf_counter()
-                done = _do_series(series, steps, task.fold)
-                seconds = (perf_counter() - start) / len(keys)
-                for key, each in zip(keys, done, strict=True):
-                    if isinstance(each, Predictions):
-                        each = TimedPredictions(**each.arrays, seconds=seconds)
-                    results[key] = each
+                done = _do_series([self.candidates[key] for key in keys], steps, task.fold)
+                results.update(zip(keys, done, strict=True))
         return task.fold, results
 
     def _fold(self, task: Task, tables: Tables) -> FoldTables:
@@ -77,13 +73,34 @@ class Work:
 def _do_series(
     series: Sequence[PlannedModel], steps: StepCache, number: int
 ) -> Sequence[Predictions | Failure]:
-    shortcut, models = series[0].shortcut, [each.model for each in series]
+    """Each model's predictions with their times."""
+    shortcut, models, start = series[0].shortcut, [each.model for each in series], perf_counter()
     fold = _attempt(number, steps.after, series[0].steps)
     if isinstance(fold, Failure):
         return [fold] * len(series)
+    after_steps = steps.stopwatch.read()
+    done, shares = _predict(shortcut, models, fold, number)
+    own, spent = steps.stopwatch.read() - after_steps, (perf_counter() - start) / len(series)
+    ladder = None
+    if isinstance(shortcut, Ladder):
+        ladder = digest_of_json([str(series[0].series), *(each.key for each in series[0].steps)])
+    alone = ((steps.seconds + share * own).tolist() for share in shares)
+    times = (Times(fit, predict, ladder) for fit, predict in alone)
+    return [
+        each
+        if isinstance(each, Failure)
+        else TimedPredictions(**each.arrays, seconds=spent, alone=t)
+        for each, t in zip(done, times, strict=True)
+    ]
+
+
+def _predict(
+    shortcut: Shortcut | None, models: Sequence[Model], fold: FoldTables, number: int
+) -> tuple[Sequence[Predictions | Failure], list[float]]:
+    """Each model's predictions, and the share of the time that it would take on its own."""
     shared = shortcut and _attempt(number, shortcut.predict, models, fold)
-    if isinstance(shared, list):
-        return shared
+    if shortcut and isinstance(shared, list):
+        return shared, shortcut.time_shares(models)
     plain = [_attempt(number, fold.fit_and_predict, model) for model in models]
     # A shortcut also raises for a bad model or bad rows, but then a plain fit fails too.
     if isinstance(shared, Failure) and not any(isinstance(each, Failure) for each in plain):
@@ -91,7 +108,7 @@ def _do_series(
             f"The shortcut for {name_of(models[0])} failed ({shared.message}), so plain fits were "
             "made instead. The results are right, but took longer. Please report this as a bug."
         )
-    return plain
+    return plain, [1 / len(models)] * len(models)
 
 
 def _attempt(fold_number: int, function: Callable[..., Any], *arguments: Any) -> Any:

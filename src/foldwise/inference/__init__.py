@@ -4,6 +4,7 @@ from foldwise.inference.design import Design, Evidence
 from foldwise.inference.dominance import dominant_rows
 from foldwise.inference.estimate import Estimate, contrast, score_interval
 from foldwise.inference.family import Family
+from foldwise.inference.posterior import Posterior
 from foldwise.inference.race import still_in_race
 from foldwise.inference.ttests import TTest, corrected_t, paired_t
 
@@ -12,6 +13,7 @@ __all__ = [
     "Estimate",
     "Evidence",
     "Family",
+    "Posterior",
     "TTest",
     "contrast",
     "corrected_t",

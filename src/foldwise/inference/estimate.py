@@ -1,12 +1,14 @@
 """The interval for one difference."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from scipy.special import stdtr, stdtrit
 
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.noise import Noise, noise_of
+from foldwise.inference.posterior import Posterior
 
 ALPHA = 0.05
 _POWER = 0.8
@@ -28,6 +30,13 @@ class Estimate:
     """The true difference that data like this would show 80% of the time."""
     repeat_gain: float
     """The share by which unlimited repeats would narrow the interval."""
+    reach: float
+    """How large a difference must be for the interval to leave out 0."""
+    posterior: Posterior
+
+    def within(self, limit: float) -> Self:
+        """Without the differences that are larger than the metric's whole range."""
+        return replace(self, low=max(self.low, -limit), high=min(self.high, limit))
 
 
 def contrast(
@@ -62,6 +71,8 @@ def estimate_from(noise: Noise, mean: float, alpha: float, tests: float = 1) -> 
         method=noise.method,
         detectable=(max(below, above) + float(stdtrit(noise.df, _POWER))) * error,
         repeat_gain=noise.repeat_gain if error == noise.error else 0.0,
+        reach=(below if mean > 0 else above) * error,
+        posterior=Posterior(mean, error, noise.df),
     )
 
 

@@ -1,19 +1,33 @@
 """Intervals that are adjusted for every candidate tried."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+
+from scipy.special import stdtrit
 
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA, Estimate, estimate_from
-from foldwise.inference.joint import count_pairs, selection_bias, tests_against, tests_among
+from foldwise.inference.joint import (
+    count_pairs,
+    expected_loss,
+    selection_bias,
+    tests_against,
+    tests_among,
+)
 from foldwise.inference.noise import noise_of
+from foldwise.inference.posterior import Posterior
+from foldwise.inference.shrinkage import Shrinkage
+
+_MOST_RIVALS = 150
 
 
 class Family:
     """All the distinct candidates tried, and `unseen` more whose predictions are gone.
 
     A comparison with the candidate `against` is one of every other candidate with it. Any other
-    comparison is one of all pairs.
+    comparison is one of all pairs. `planned` are the places of those that were not picked by score.
     """
 
     def __init__(
@@ -22,15 +36,34 @@ class Family:
         evidence: Sequence[Evidence],
         unseen: int = 0,
         against: int | None = None,
+        planned: Collection[int] = (),
     ) -> None:
         self._design, self._evidence = design, list(evidence)
         self._unseen, self._against = unseen, against
+        self._planned = {self._evidence[place] for place in planned}
         self._tests_against: dict[int, float] = {}
 
-    def estimates(self, difference: Evidence, is_against: bool) -> tuple[Estimate, Estimate]:
+    def estimates(
+        self, challenger: Evidence, baseline: Evidence, is_against: bool
+    ) -> tuple[Estimate, Estimate]:
         """An interval that holds together with all the others of its kind, and the plain one."""
-        as_one_of = self._estimator(difference)
-        return as_one_of(self._tests(is_against)), as_one_of(1)
+        as_one_of = self._estimator(challenger - baseline)
+        adjusted, alone = as_one_of(self._tests(is_against)), as_one_of(1)
+        shrunk = self._shrinkage.applied(alone.posterior, challenger, baseline)
+        if adjusted.p_value < ALPHA:  # The probability may not cast doubt on a verdict.
+            least = -float(stdtrit(shrunk.df, ALPHA / 2)) * shrunk.error
+            shrunk = replace(shrunk, mean=math.copysign(max(abs(shrunk.mean), least), shrunk.mean))
+        return replace(adjusted, posterior=shrunk), alone
+
+    def risk(self, choice: Evidence, rivals: Mapping[Evidence, Posterior]) -> float:
+        """The expected loss against the truly best, given each rival's gain over the choice."""
+        risks = {each: gain.risk(takes_challenger=False) for each, gain in rivals.items()}
+        strongest = sorted(risks, key=risks.__getitem__, reverse=True)[:_MOST_RIVALS]
+        largest = max(risks.values(), default=0.0)
+        if len(strongest) < 2 or math.isinf(largest):
+            return largest
+        gains = [rivals[each] for each in strongest]
+        return max(largest, expected_loss(self._design, choice, strongest, gains))
 
     def is_above_zero(self, difference: Evidence, is_against: bool) -> bool:
         """Whether the adjusted interval is. Two simple bounds often spare the simulation."""
@@ -71,6 +104,10 @@ class Family:
             seen = tests_against(self._design, others, self._evidence[reference])
             self._tests_against[reference] = seen + self._unseen
         return self._tests_against[reference]
+
+    @cached_property
+    def _shrinkage(self) -> Shrinkage:
+        return Shrinkage(self._design, self._evidence, self._planned)
 
     @cached_property
     def _tests_of_pairs(self) -> float:

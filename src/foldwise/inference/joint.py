@@ -10,6 +10,7 @@ from foldwise.data.threads import limit_threads
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA
 from foldwise.inference.noise import loadings
+from foldwise.inference.posterior import Posterior
 
 _DRAWS = 4000
 _MOST_AGAINST_ONE = 600
@@ -49,7 +50,7 @@ def tests_against(design: Design, others: Sequence[Evidence], reference: Evidenc
     """The effective number of tests in comparing each of `others` with `reference`."""
     if len(others) < 2:
         return len(others)
-    sample = _sample(others, _MOST_AGAINST_ONE)
+    sample = sample_by_score(others, _MOST_AGAINST_ONE)
     largest = _JointNoise(design, sample, reference).largest_t(0)
     return _effective_tests(largest, len(sample)) * len(others) / len(sample)
 
@@ -58,7 +59,7 @@ def tests_among(design: Design, evidence: Sequence[Evidence]) -> float:
     """The effective number of tests in comparing all pairs."""
     if len(evidence) < 3:
         return count_pairs(len(evidence))
-    sample = _sample(evidence, _MOST_IN_PAIRS)
+    sample = sample_by_score(evidence, _MOST_IN_PAIRS)
     joint = _JointNoise(design, sample[1:], sample[0])
     largest = np.max([joint.largest_t(first) for first in range(len(sample) - 1)], axis=0)
     return (
@@ -74,7 +75,7 @@ def selection_bias(design: Design, winner: Evidence, rivals: Sequence[Evidence])
     That is the share of their spread that noise explains (James and Stein 1961), which
     selection does not bias. It fades to nothing for a lead that equal candidates would not give.
     """
-    rivals = _sample(rivals, _MOST_AGAINST_ONE)
+    rivals = sample_by_score(rivals, _MOST_AGAINST_ONE)
     leads = np.array([each.score - winner.score for each in [winner, *rivals]])
     leads -= leads.mean()
     noise = _JointNoise(design, rivals, winner).draws
@@ -85,6 +86,17 @@ def selection_bias(design: Design, winner: Evidence, rivals: Sequence[Evidence])
     luckiest = (noise[spreads > 0] / spreads[spreads > 0, np.newaxis]).max(axis=0)
     chance = np.mean(luckiest >= leads[0] / spreads[0])
     return float(leads[0] * min(1, (spreads @ spreads) / (leads @ leads)) * min(1, chance / ALPHA))
+
+
+def expected_loss(
+    design: Design, choice: Evidence, rivals: Sequence[Evidence], gains: Sequence[Posterior]
+) -> float:
+    """The mean of the largest true gain that a rival has over the choice, or of 0 if none has."""
+    draws = _JointNoise(design, rivals, choice).draws[1:]
+    spreads = draws.std(axis=1, keepdims=True)
+    means, errors = np.array([(each.mean, each.error) for each in gains]).T[..., np.newaxis]
+    truths = means + errors * draws / np.where(spreads > 0, spreads, 1)
+    return float(truths.max(axis=0, initial=0).mean())
 
 
 def _effective_tests(largest: Array, count: int) -> float:
@@ -98,8 +110,8 @@ def count_pairs(count: int) -> int:
     return count * (count - 1) // 2
 
 
-def _sample(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
-    """Up to `most` of them, spread evenly by score, whatever order they come in."""
+def sample_by_score(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
+    """Up to `most` of them, spread evenly from the lowest score to the highest."""
     ranked = sorted(evidence, key=_rank)
     places = np.linspace(0, len(ranked) - 1, min(most, len(ranked)))
     return [ranked[round(place)] for place in places]

@@ -6,6 +6,7 @@ from foldwise.metrics.metric import Aggregation, Metric, TaskKind
 from foldwise.metrics.pooling import check_folds, pool_if_needed
 from foldwise.metrics.resolve import resolve_metric, task_of_scoring
 from foldwise.metrics.scorer import Scorer, pooled_scorer
+from foldwise.metrics.table import is_loss, title_of
 
 __all__ = [
     "Aggregation",
@@ -14,9 +15,11 @@ __all__ = [
     "Scorer",
     "TaskKind",
     "check_folds",
+    "is_loss",
     "pool_if_needed",
     "pooled_scorer",
     "resolve_metric",
     "row_losses",
     "task_of_scoring",
+    "title_of",
 ]

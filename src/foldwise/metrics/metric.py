@@ -1,5 +1,6 @@
 """A way to score predictions, and what the intervals need to know about it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -37,12 +38,16 @@ class Metric:
     scorer: Callable[..., float] | None = field(default=None, repr=False)
     is_named: bool = True
     """Whether `name` alone gives this metric again."""
+    title: str | None = None
+    """What people call it, where its name without `neg_` and underscores would not do."""
     aliases: tuple[str, ...] = ()
     task: TaskKind | None = None
     responses: tuple[str, ...] = ()
     """It reads the first of these fields of `Predictions` that a model has. Empty if unknown."""
     perfect: float | None = None
     """The best possible score, if there is one."""
+    worst: float | None = None
+    """The worst possible score, if it is known."""
     aggregation: Aggregation | None = None
     """None only for a custom scorer stored without traits, whose scores are all per fold."""
     hits_among: Literal["rows", "classes", "ranks"] | None = None
@@ -84,6 +89,20 @@ class Metric:
     @property
     def has_code(self) -> bool:
         return self.scorer is not None or self.formula is not None
+
+    @property
+    def ignores_labels(self) -> bool:
+        """Whether it is known to read only probabilities or decision values."""
+        return bool(self.responses) and "predict" not in self.responses
+
+    @property
+    def largest_difference(self) -> float:
+        return math.inf if self.perfect is None or self.worst is None else self.perfect - self.worst
+
+    def within_range(self, low: float, high: float) -> tuple[float, float]:
+        """An interval for a score, without the values that no model can have."""
+        low = low if self.worst is None else max(low, self.worst)
+        return low, high if self.perfect is None else min(high, self.perfect)
 
     @property
     def is_additive(self) -> bool:

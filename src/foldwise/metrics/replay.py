@@ -1,6 +1,8 @@
 """Scores and influences for a metric without a formula, by calling its scorer many times."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +13,7 @@ from foldwise.data.folds import Folds
 from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Array
 from foldwise.data.table import Table
+from foldwise.metrics.additive import Additive
 from foldwise.metrics.metric import Aggregation, Metric
 from foldwise.metrics.slots import Slots
 from foldwise.metrics.stand_in import ScorerCaller
@@ -26,6 +29,13 @@ class Replay:
     def __init__(self, metric: Metric, slots: Slots, fitted: Folds, table: Table | None) -> None:
         self._metric, self._slots, self._fitted = metric, slots, fitted
         self._caller = ScorerCaller(metric, slots.rows, table)
+        self._additive = Additive(metric, slots, self._caller)
+        self._by_counts: dict[bytes, float] = {}
+
+    def if_additive(self, predictions: Predictions) -> tuple[Array, Array] | None:
+        """The scores and the influences, if the scorer adds up a value per row."""
+        with _on_made_up_samples():
+            return self._additive.scores_and_influence(predictions)
 
     def scores(self, predictions: Predictions) -> Array:
         folds, tested = self._slots.by_fold(), self._slots.tested
@@ -42,8 +52,7 @@ class Replay:
         jackknife = self._leave_out_one_per_cell if by_cell else self._leave_out_bundles
         influence = np.zeros(len(predictions))
         try:
-            with warnings.catch_warnings(), sklearn.config_context(skip_parameter_validation=True):
-                warnings.simplefilter("ignore")
+            with _on_made_up_samples():
                 for fold, score in zip(slots.by_fold(), scores, strict=True):
                     if fold.stop - fold.start > 1:
                         influence[fold] = jackknife(predictions[fold], fold, score)
@@ -62,8 +71,13 @@ class Replay:
         tested = self._slots.tested[fold]
         cells = self._slots.target[fold] * self._slots.n_classes + predictions.predict
         _, examples, places = np.unique(cells, return_index=True, return_inverse=True)
-        rests = [np.delete(np.arange(len(cells)), example) for example in examples]
-        without = [self._caller.score(predictions[rest], tested[rest]) for rest in rests]
+        without = []
+        for example in examples:
+            rest = np.delete(np.arange(len(cells)), example)
+            counts = np.bincount(cells[rest]).tobytes()  # Folds and candidates often share them.
+            if counts not in self._by_counts:
+                self._by_counts[counts] = self._caller.score(predictions[rest], tested[rest])
+            without.append(self._by_counts[counts])
         return score - np.array(without)[places]
 
     def _leave_out_bundles(self, predictions: Predictions, fold: slice, score: float) -> Array:
@@ -94,3 +108,11 @@ class Replay:
             units = np.random.default_rng(0).permutation(n_units)[units]
         count = max(_FEWEST_BUNDLES, _CALLS // len(self._fitted))
         return units * min(count, n_units) // n_units
+
+
+@contextmanager
+def _on_made_up_samples() -> Iterator[None]:
+    """The scorer's warnings about such samples would only confuse the user."""
+    without_checks = sklearn.config_context(skip_parameter_validation=True)
+    with warnings.catch_warnings(action="ignore"), without_checks:
+        yield

@@ -12,6 +12,7 @@ from foldwise.data.errors import FoldwiseError, listing, unknown
 from foldwise.data.messages import message
 from foldwise.data.rows import Rows
 from foldwise.data.table import Table
+from foldwise.metrics.costs import cost_metric, is_cost_name
 from foldwise.metrics.metric import Metric, TaskKind
 from foldwise.metrics.probing import Probe
 from foldwise.metrics.stand_in import function_of
@@ -27,7 +28,7 @@ def resolve_metric(scoring: Any, rows: Rows, table: Table | None = None) -> Metr
     """
     if scoring is None:
         scoring = _DEFAULTS[_task_of(rows)]
-    named = _find_named(scoring)
+    named = _find_named(scoring, rows.positive)
     if named is not None:
         return _adapt_named(named, rows)
     if isinstance(scoring, str):
@@ -70,8 +71,10 @@ def _named() -> dict[str, Metric]:
     return {metric.name: metric for metric in found if metric.has_code}
 
 
-def _find_named(scoring: Any) -> Metric | None:
+def _find_named(scoring: Any, positive: Any = None) -> Metric | None:
     """The named metric that means the same as `scoring`, if there is one."""
+    if is_cost_name(scoring):
+        return cost_metric(scoring, positive)
     if isinstance(scoring, str):
         return next((m for m in _named().values() if scoring in (m.name, *m.aliases)), None)
     if inspect.isfunction(scoring):
@@ -148,7 +151,7 @@ def _check_is_scorer(scoring: Any) -> None:
     if not callable(scoring):
         raise FoldwiseError(
             f"scoring must be one scorer, or its name such as 'r2', not a {type(scoring).__name__}."
-            " To see another metric later, pass scoring= to compare() or leaderboard()."
+            " To see several metrics, pass a list as scoring= to leaderboard() or report()."
         )
     try:
         parameters = list(inspect.signature(scoring).parameters.values())

@@ -57,7 +57,7 @@ class Scorer:
         `bundle`. It is None where the scorer gives no way to find it.
         """
         kept = predictions[self._slots.kept]
-        scores, influence = self._evaluate(kept)
+        scores, influence = self._evaluate(kept, tries_additive=True)
         if influence is None:
             influence = self._replay.influence(kept, scores)
         if influence is None:
@@ -66,13 +66,16 @@ class Scorer:
         everywhere[self._slots.kept] = influence
         return scores, everywhere
 
-    def _evaluate(self, predictions: Predictions) -> tuple[Array, Array | None]:
+    def _evaluate(
+        self, predictions: Predictions, tries_additive: bool = False
+    ) -> tuple[Array, Array | None]:
         self._check_responses(predictions)
         if self._label_values is not None:
             predictions = Predictions(self._label_values[predictions.predict])
         with np.errstate(all="ignore"):
             if self._metric.formula is None:
-                scores, influence = self._replay.scores(predictions), None
+                quick = self._replay.if_additive(predictions) if tries_additive else None
+                scores, influence = quick or (self._replay.scores(predictions), None)
             else:
                 scores, influence = self._metric.formula(self._slots, predictions)
         if not np.isfinite(scores).all():

@@ -76,8 +76,7 @@ class Slots:
     @property
     def positive(self) -> int:
         """The position of the positive class."""
-        labels = [] if self.rows.classes is None else list(self.rows.classes)
-        return labels.index(self.rows.positive) if self.rows.positive in labels else len(labels) - 1
+        return self.rows.positive_position
 
 
 Formula = Callable[[Slots, Predictions], tuple[Array, Array]]

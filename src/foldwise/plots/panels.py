@@ -29,8 +29,12 @@ def score_panels(
     is_finished: Array,
     best: int,
     y_name: str,
+    sign: int = 1,
 ) -> Axes:
-    """One panel for each column, in the place of `ax`. A column holds floats, or text, or None."""
+    """One panel for each column, in the place of `ax`. A column holds floats, or text, or None.
+
+    A `sign` of -1 draws negated losses as the losses themselves.
+    """
     bottom, top = _limits(scores, best)
     width = inches_of(ax)[0] / min(len(columns), _COLUMNS)
     is_best = np.arange(len(scores)) == best
@@ -39,7 +43,11 @@ def score_panels(
         ("dropped", ~is_finished & ~is_far, {"s": 12, "color": GREY, "alpha": 0.6}),
         ("finished", is_finished & ~is_far, {"s": 16, "color": BLUE, "marker": "s"}),
         ("best", is_best, {"s": 110, "color": RED, "marker": "*"}),
-        ("lower", is_far, {"s": 16, "color": GREY, "marker": "v", "clip_on": False}),
+        (
+            "worse",
+            is_far,
+            {"s": 16, "color": GREY, "marker": "v" if sign > 0 else "^", "clip_on": False},
+        ),
     ]
     panels, drawn = _panels(ax, len(columns)), {}
     for place, (panel, (name, values)) in enumerate(zip(panels, columns.items(), strict=True)):
@@ -47,8 +55,9 @@ def score_panels(
         for label, chosen, look in kinds:
             if (chosen := chosen & np.isfinite(scores)).any():
                 look = look | {"linewidths": 0, "rasterized": chosen.sum() > MOST_VECTOR_POINTS}
-                drawn[label] = panel.scatter(x[chosen], np.maximum(scores[chosen], bottom), **look)
-        panel.set_ylim(bottom, top)
+                y = sign * np.maximum(scores[chosen], bottom)
+                drawn[label] = panel.scatter(x[chosen], y, **look)
+        panel.set_ylim(*sorted([sign * bottom, sign * top]))
         panel.yaxis.set_major_locator(MaxNLocator(4))
         style_axes(panel)
         label = fit(name, 0.9 * width)

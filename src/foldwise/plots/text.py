@@ -78,7 +78,3 @@ def _lacking(font_file: str, letters: frozenset[str]) -> frozenset[str]:
         font = FT2Font(font_file)
         return frozenset(letter for letter in letters if not font.get_char_index(ord(letter)))
     return letters
-
-
-def gain_label(metric: str, baseline: str) -> str:
-    return f"gain in {metric} over {fit(baseline, 1.7)}"

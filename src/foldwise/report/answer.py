@@ -1,27 +1,19 @@
-"""The top of the page: the answer in plain words. Names are quoted, since they may hold commas."""
+"""The top of the page: the recommendation, and the questions that a reader would ask next."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from foldwise.analyses.compare import Comparison
 from foldwise.analyses.holdout.result import Look
 from foldwise.analyses.leaderboard.result import Leaderboard
-from foldwise.data.text import count, first_few
+from foldwise.analyses.numbers import chance, names_text
+from foldwise.data.text import count
 
-_MOST_LOOKS = _MOST_NAMES = 3
-_FINDINGS = {
-    "better": "is better than",
-    "worse": "is worse than",
-    "equivalent": "is no different from",
-    "undecided": "cannot be told apart from",
-}
+_MOST_LOOKS = 3
 
 
 @dataclass(frozen=True)
 class Conclusion:
     board: Leaderboard
-    lead: Comparison | None
-    """The highest score other than the baseline's, against the baseline."""
     own_baseline: str
     """The study's baseline, for which the leaderboard may have a substitute."""
     holdout_rows: int
@@ -29,16 +21,30 @@ class Conclusion:
     """Each look, and whether its names still stand for the same models."""
 
     @property
-    def headline(self) -> str:
-        if (lead := self.lead) is None:
-            return f"“{self.board.winner}” is the only candidate with a score"
-        looks = self._paired_looks()
-        is_disputed = any(look.contradicts for look, held in looks if _names(held) == _names(lead))
-        return self._finding(lead) + ". The holdout disagrees" * is_disputed
+    def choice(self) -> str:
+        look = self._deciding_look
+        return str(look.choice if look and self._is_overruled else self.board.choice)
+
+    @property
+    def recommendation(self) -> tuple[str, str]:
+        """Two sentences: what to use, and what it scores."""
+        board, look = self.board, self._deciding_look
+        if board.comparison is None:
+            return f"{_named(board.winner)} is the only candidate with a score.", self._scores()
+        is_open = board.comparison.verdict == "undecided" and board.decision.reason == "score"
+        if look and (self._is_overruled or (is_open and look.decision.reason == "score")):
+            return look.recommendation(_named), self._scores()
+        return board.comparison.recommendation(board.decision, _named), self._scores()
 
     @property
     def cautions(self) -> list[str]:
         board, cautions = self.board, []
+        if any(look.contradicts for look in self._paired_looks() if self._is_of_the_lead(look)):
+            cautions.append("The holdout contradicts cross-validation. See “The holdout” below.")
+        if board.is_suspect:
+            cautions.append(
+                "A score this close to perfect often means that a column leaks the target."
+            )
         if board.baseline != self.own_baseline:
             why = "is outdated" if self.own_baseline in board.outdated else "has no score"
             cautions.append(
@@ -58,68 +64,94 @@ class Conclusion:
     def questions(self) -> dict[str, list[str]]:
         """What a reader would ask, each with its answer."""
         asked = {}
-        if len(self.board.standings) > 1:
-            asked["Is anything really better?"] = [self._against_baseline()]
-            asked["Which could be the best?"] = [self._contenders(), *self._blend_to_use()]
+        if self.board.comparison:
+            asked["How sure is that?"] = self._how_sure()
+            asked["Could another be the best?"] = [self._contenders()]
         return asked | {"What did the holdout say?": self._holdout()}
 
-    def _finding(self, lead: Comparison) -> str:
-        verdicts = {each.verdict for each in self.board.standings if each.name != lead.baseline}
-        if lead.verdict == "better":
-            return f"“{lead.challenger}” is better than the baseline, “{lead.baseline}”"
-        if lead.verdict == "undecided" and lead.difference > 0:
-            return f"“{lead.challenger}” scores highest, but its lead over the baseline may be luck"
-        if verdicts == {"worse"}:
-            return f"The baseline, “{lead.baseline}”, is better than every other candidate"
-        return f"Nothing is shown to beat the baseline, “{lead.baseline}”"
+    @property
+    def _deciding_look(self) -> Look | None:
+        """The latest look at the pair that the recommendation is about, by the same metric."""
+        looks = (each for each in self._paired_looks() if each.metric == self.board.metric)
+        return next(filter(self._is_of_the_lead, looks), None)
 
-    def _against_baseline(self) -> str:
-        standings = self.board.standings
-        adjusted = f"adjusted for {count(self.board.tried, 'candidate')}"
-        if better := [each.name for each in standings if each.verdict == "better"]:
-            return f"Yes: {_listed(better)}. Luck does not explain the gain, {adjusted}."
-        if any(each.verdict == "undecided" for each in standings):
-            return f"Not that this data can show, {adjusted}. That does not rule a gain out."
-        return "No. Every other candidate is worse than the baseline, or predicts the same."
+    @property
+    def _is_overruled(self) -> bool:
+        """A look knows of no margin or cost, so it overrules only by favouring the other model."""
+        look, lead = self._deciding_look, self.board.comparison
+        if look is None or lead is None or look.choice in (None, self.board.choice):
+            return False
+        return look.decision.reason == "score" and self.board.decision.reason != "cheaper"
+
+    def _is_of_the_lead(self, look: Look) -> bool:
+        lead, held = self.board.comparison, look.comparison
+        if lead is None or held is None:
+            return False
+        return {lead.challenger, lead.baseline} == {held.challenger, held.baseline}
+
+    def _scores(self) -> str:
+        board, write, lead = self.board, self.board.numbers, self.board.comparison
+        scores = {each.name: write.score(each.score) for each in board.standings}
+        text = f"In cross-validation its {write.title} is {scores[self.choice]}"
+        expected = write.score(board.expected_score)
+        if self.choice == board.winner and expected not in ("", scores[self.choice]):
+            text += f" ({expected} corrected for selection bias)"
+        if lead and self.choice == lead.baseline:
+            text += f", against {scores[lead.challenger]} for {_named(lead.challenger)}"
+        elif lead:
+            text += f", against {scores[lead.baseline]} for the baseline"
+        return f"{text}; {'lower' if write.is_loss else 'higher'} is better."
+
+    def _how_sure(self) -> list[str]:
+        lead = self.board.comparison
+        assert lead is not None
+        tried = count(self.board.tried, "candidate")
+        if lead.verdict in ("better", "worse"):
+            return [f"Luck does not explain the difference, even with {tried} tried."]
+        if lead.verdict == "equivalent":
+            return [f"{_named(lead.challenger)} and {_named(lead.baseline)} score the same."]
+        stated = (
+            f"By cross-validation, the chance that {_named(lead.challenger)} is better than the "
+            f"baseline is {chance(lead.probability)}."
+        )
+        return [stated, lead.what_would_settle_it]
 
     def _contenders(self) -> str:
-        winner = self.board.winner
-        if rivals := [name for name in self.board.contenders if name != winner]:
-            return f"“{winner}” scores highest, but {_listed(rivals)} could be as good."
-        return f"Only “{winner}”. Every other candidate is ruled out."
-
-    def _blend_to_use(self) -> list[str]:
-        if self.board.choice == self.board.winner:
-            return []
-        return [f"Use the blend “{self.board.choice}”, since the highest score is partly luck."]
+        if rivals := [name for name in self.board.contenders if name != self.choice]:
+            risk = self.board.numbers.size(self.board.risk)
+            loss = f" The expected loss of this choice is {risk} in {self.board.numbers.title}."
+            is_known = self.choice == self.board.choice and risk != "inf"
+            return f"Yes: {names_text(rivals, _named)} cannot be ruled out." + loss * is_known
+        return "No. Every other candidate is ruled out."
 
     def _holdout(self) -> list[str]:
         if not self.holdout_rows:
             return ["This study set no rows aside, so the answer rests on cross-validation alone."]
         if not self.looks:
             return [f"Nothing yet: its {count(self.holdout_rows, 'row')} have not been looked at."]
-        winner, looks = self.board.winner, self._paired_looks()[::-1]
-        # A look at the winner, or a contradiction, matters more than a later look.
-        looks.sort(key=lambda pair: (winner not in _names(pair[1]), not pair[0].contradicts))
+        # A look at the choice, or a contradiction, matters more than a later look.
+        looks = self._paired_looks()
+        looks.sort(key=lambda look: (self.choice not in _names(look), not look.contradicts))
         lines = [
-            f"“{held.challenger}” {_FINDINGS[held.verdict or 'undecided']} “{held.baseline}” there."
-            + " The holdout's difference contradicts cross-validation's." * look.contradicts
-            for look, held in looks[:_MOST_LOOKS]
+            f"For {' against '.join(map(_named, _names(look)))}, it {look.agreement}."
+            for look in looks[:_MOST_LOOKS]
         ]
         if len(looks) > _MOST_LOOKS:
             lines.append(f"See below for {count(len(looks) - _MOST_LOOKS, 'more look')}.")
-        if not any(winner in _names(held) for _, held in looks):
-            lines.append(f"“{winner}” has not been compared with another candidate there.")
-        return lines
+        if not any(self.choice in _names(look) for look in looks):
+            lines.append(
+                f"{_named(self.choice)} has not been compared with another candidate there."
+            )
+        return list(dict.fromkeys(lines))
 
-    def _paired_looks(self) -> list[tuple[Look, Comparison]]:
-        current = (look for look, is_current in self.looks if is_current)
-        return [(look, look.comparison) for look in current if look.comparison]
-
-
-def _names(comparison: Comparison) -> set[str]:
-    return {comparison.challenger, comparison.baseline}
+    def _paired_looks(self) -> list[Look]:
+        """Latest first."""
+        return [look for look, is_current in self.looks[::-1] if is_current and look.comparison]
 
 
-def _listed(names: Iterable[str]) -> str:
-    return first_few((f"“{name}”" for name in names), _MOST_NAMES)
+def _names(look: Look) -> list[str]:
+    return [look.name, look.comparison.baseline] if look.comparison else []
+
+
+def _named(name: str) -> str:
+    return f"“{name}”"

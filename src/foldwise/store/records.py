@@ -4,6 +4,7 @@ The names of these fields are the file format (docs/format.md), so renaming one 
 Adding one with a default does not: readers skip the fields that they do not know.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -31,6 +32,8 @@ class Origin(Record):
     """For a blend, the key and the weight of each member."""
     learned_from: list[str] = field(default_factory=list)
     """For a blend with learned weights, the keys of all that it could choose from."""
+    threshold: Sequence[Any] | None = None
+    """The response and the value of a decision threshold on its one member."""
     outside: bool = False
     """Whether its predictions were made elsewhere, and so cannot be made again."""
 
@@ -73,6 +76,16 @@ class ParametersRecord(Record):
     kind: str
     """The name of its class or, for a pipeline, of each step's."""
     values: dict[str, str]
+
+
+@dataclass(frozen=True)
+class TimesRecord(Record):
+    """The seconds that a model takes on its own, on a typical fold and one core."""
+
+    fit: float
+    predict: float
+    shared_fit: str | None = None
+    """Equal for ensembles that differ only in size, so that the largest one's fit serves all."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +152,8 @@ class SweepRecord(Record):
     """The share of rows that it was asked to ignore, or their positions."""
     search: SearchRecord | None = None
     """None for a sweep."""
+    of_thresholds: bool = False
+    """Whether its trials are decision thresholds on the base's predictions."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -196,6 +211,10 @@ class LookRecord(Record):
     unadjusted: Difference | None = None
     validation_difference: float | None = None
     validation_interval: tuple[float, float] | None = None
+    validation_gain: tuple[float, float, float] | None = None
+    """The difference that cross-validation led one to expect: its mean, error and df."""
+    negligible: float = 0.0
+    """The largest gain that is not worth a change of model."""
     curve: list[CurvePoint] = field(default_factory=list)
     is_ablation: bool = False
 
@@ -204,7 +223,7 @@ class LookRecord(Record):
         nested: dict[str, Any] = {"curve": list(map(CurvePoint.from_json, stored.get("curve", ())))}
         for name in ("adjusted", "unadjusted"):
             nested[name] = stored.get(name) and Difference.from_json(stored[name])
-        for name in ("interval", "validation_interval"):
+        for name in ("interval", "validation_interval", "validation_gain"):
             nested[name] = stored.get(name) and tuple(stored[name])
         return super().from_json(stored | nested)
 

@@ -11,6 +11,7 @@ from foldwise.data.errors import StoreError
 from foldwise.data.predictions import Predictions
 from foldwise.data.rows import Array
 from foldwise.data.setup import Setup
+from foldwise.data.thresholds import Threshold
 from foldwise.store import encoding, records, schema
 from foldwise.store.collection import Collection, to_json
 from foldwise.store.database import Database, is_writable
@@ -37,6 +38,7 @@ class Store:
         self.parameters = Collection[records.ParametersRecord](
             database, "parameters", records.ParametersRecord
         )
+        self.times = Collection[records.TimesRecord](database, "times", records.TimesRecord)
         self.looks = Collection[records.LookRecord](database, "looks", records.LookRecord)
         self.outside_scores = Collection[float](database, "outside scores")
         self.masks = Collection[list[str]](database, "masks")
@@ -116,6 +118,9 @@ class Store:
     def has_probabilities(self, key: str, n_folds: int) -> bool:
         """Whether each of the first folds has them."""
         query = "SELECT DISTINCT layout FROM predictions WHERE key = ? AND fold < ?"
+        origin = self.candidate(key).origin
+        if origin.threshold:
+            return origin.threshold[0] == "proba"
         return all("proba:" in layout for (layout,) in self._database.read(query, (key, n_folds)))
 
     def put_fold(self, fold: int, predictions: Mapping[str, Predictions]) -> None:
@@ -127,12 +132,17 @@ class Store:
                 )
 
     def predictions(self, key: str, folds: range) -> Predictions:
-        """The candidate's predictions on those folds, end to end."""
+        """The candidate's predictions on those folds, end to end.
+
+        A threshold has none stored: they follow from those of its member.
+        """
         found = self._database.read(
             """SELECT layout, data FROM predictions WHERE key = ? AND fold >= ? AND fold < ?
             ORDER BY fold""",
             (key, folds.start, folds.stop),
         )
+        if not found and (origin := self.candidate(key).origin).threshold:
+            return Threshold(*origin.threshold).apply(self.predictions(origin.parents[0], folds))
         if len(found) < len(folds):
             raise StoreError("Another process has just freed these predictions. Run this again.")
         return encoding.decode_predictions(found)

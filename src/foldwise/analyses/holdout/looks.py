@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from foldwise.analyses.holdout.result import Look
 from foldwise.analyses.holdout.scoring import HoldoutScores, Question
@@ -9,6 +10,7 @@ from foldwise.analyses.section import Section, Subject
 from foldwise.analyses.sweep.compute import sweep_of
 from foldwise.analyses.sweep.result import Sweep
 from foldwise.data.columns import is_finite_number
+from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
@@ -40,18 +42,23 @@ class Holdout:
         """Every look so far, in order."""
         return list(map(Look.of, self._records()))
 
-    def look(self, name_or_sweep: str | Sweep, baseline: str | None = None) -> Look:
+    def look(
+        self, name_or_sweep: str | Sweep, baseline: str | None = None, *, scoring: Any = None
+    ) -> Look:
         """Train on the other rows, score on the holdout, and compare with the baseline there.
 
         Each look is counted permanently, and makes the next one's interval wider. Asking again for
         the same fitted candidate returns the same look. A sweep gives its two curves, and a verdict
         on its best value against the candidate that it is around; every value counts as a look.
+        So does each further `scoring`, since each is another chance of a false "better".
         """
         if not self._session.setup.holdout.any():
             raise FoldwiseError(message("This study has no holdout. Make one with {a_holdout}."))
         registry = self._session.registry()
         question = self._read_question(registry, name_or_sweep, baseline)
-        record = self._answer(registry, question)
+        if scoring is None and question.sweep and question.sweep.of_thresholds:
+            scoring = question.sweep.metric
+        record = self._answer(registry, replace(question, scoring=scoring))
         name, baseline_name = question.candidate.label, question.baseline.label
         outdated = filter(registry.why_outdated, (question.candidate, question.baseline))
         record = replace(record, name=name, baseline_name=baseline_name)
@@ -90,11 +97,12 @@ class Holdout:
         return Question(candidate, against)
 
     def _answer(self, registry: Registry, question: Question) -> LookRecord:
-        session, metric_key = self._session, self._session.scoring.record_of(None).key
+        session, view = self._session, self._session.scoring.view(question.scoring)
         earlier = [
-            e for e in self._earlier(registry, question).values() if e.metric_key == metric_key
+            e for e in self._earlier(registry, question).values() if e.metric_key == view.key
         ]
         try:
+            view.check_has_code()
             needed = (question.candidate, question.baseline, *question.swept)
             members = {each.key: members_of(session, registry, each) for each in needed}
         except FoldwiseError:
@@ -102,8 +110,12 @@ class Holdout:
                 return earlier[0]
             raise
         keys = question.candidate.key, question.baseline.key
-        recipes = [recipe for key in keys for recipe, _ in members[key].values()]
-        recipes_hash = session.runner.holdout_hash(recipes)
+        recipes = [member.recipe for key in keys for _, member in members[key]]
+        recipes_hash = session.runner.holdout_hash(
+            recipes, has_custom_scorer=not view.metric.is_named
+        )
+        if rules := [m.threshold for key in keys for _, m in members[key] if m.threshold]:
+            recipes_hash = digest_of_json([recipes_hash, rules])
         same = next((each for each in earlier if each.recipes_hash == recipes_hash), None)
         if same and not self._needs_verifying(same, keys, recipes):
             return same
@@ -133,7 +145,8 @@ class Holdout:
             for place, earlier in self._earlier(registry, question).items():
                 if self._shows_nothing_new(earlier, question, scores):
                     return earlier
-                if self._ignored_the_window(registry, earlier, question):
+                is_same_metric = earlier.metric == scores.metric_name
+                if is_same_metric and self._ignored_the_window(registry, earlier, question):
                     name, number = place, earlier.number
             if question.sweep or question.candidate.key != question.baseline.key:
                 look = scores.paired(recipes_hash, number)
@@ -166,7 +179,6 @@ class Holdout:
         return (
             registry.candidates[look.candidate_key].is_from_version_1
             and self._session.setup.window != TrainingWindow()
-            and look.metric == self._session.scoring.metric.name
             and len(look.trial_keys) == len(question.swept)
         )
 
@@ -175,7 +187,7 @@ class Holdout:
     ) -> bool:
         """Whether new keys, as after an upgrade, have only led to the same scores again."""
         pairs = [(earlier.score, question.candidate), (earlier.baseline_score, question.baseline)]
-        return earlier.metric == self._session.scoring.metric.name and all(
+        return earlier.metric == scores.metric_name and all(
             old is None or math.isclose(old, scores.score(each), rel_tol=1e-6, abs_tol=1e-12)
             for old, each in pairs
         )

@@ -1,17 +1,21 @@
 """The result of one look at the holdout: its text, its table and its plot."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from foldwise.analyses.compare import Comparison, interval_fields
-from foldwise.analyses.numbers import Numbers, percent
+from foldwise.analyses.compare import decision_of, interval_fields
+from foldwise.analyses.comparison import Comparison
+from foldwise.analyses.decision import Decided, Decision, Option
+from foldwise.analyses.numbers import Numbers, percent, quoted
 from foldwise.analyses.result import Result, fields_of, plain
 from foldwise.analyses.sweep.grid import Grid
 from foldwise.data.text import count
+from foldwise.inference import Posterior
 from foldwise.store.records import LookRecord
 
 if TYPE_CHECKING:
@@ -34,7 +38,7 @@ class HoldoutCurves:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Look(Result):
+class Look(Decided, Result):
     """A candidate that was trained on the other rows and scored on the holdout."""
 
     name: str
@@ -53,10 +57,12 @@ class Look(Result):
     validation_difference: float | None = None
     validation_interval: tuple[float, float] | None = None
     curves: HoldoutCurves | None = None
+    decision: Decision = field(default_factory=Decision)
+    """From the holdout and cross-validation together or, if they disagree, the holdout alone."""
 
     @classmethod
     def of(cls, record: LookRecord, outdated: tuple[str, ...] = ()) -> Self:
-        return cls(
+        look = cls(
             name=record.name,
             number=record.number,
             spent=record.spent,
@@ -70,6 +76,10 @@ class Look(Result):
             validation_interval=record.validation_interval,
             curves=_curves(record),
         )
+        if look.comparison is None or look.contradicts:
+            return replace(look, decision=look.comparison.decision) if look.comparison else look
+        both = _on_holdout(record).together_with(_in_validation(record))
+        return replace(look, decision=_decision(record, both, outdated))
 
     @property
     def contradicts(self) -> bool:
@@ -89,27 +99,52 @@ class Look(Result):
         return abs(ours - validation) > allowed
 
     @property
-    def headline(self) -> str:
+    def agreement(self) -> str:
+        """Completes "the holdout ..."."""
+        held, validation = self.comparison, self.validation_difference
+        if held is None or validation is None or not math.isfinite(held.detectable):
+            return "cannot check cross-validation"
+        if self.contradicts:
+            return "contradicts cross-validation"
+        if held.difference * validation < 0:
+            return "leans the other way than cross-validation, but within its noise"
+        return "agrees with cross-validation"
+
+    @property
+    def title(self) -> str:
         if self.comparison is None and self.spent:
             return f"Look {self.number} at the holdout: {self.name}, a new baseline, alone"
         if self.comparison is None:
             return f"{self.name} on the holdout: the baseline alone, which does not count as a look"
-        return f"Look {self.number} at the holdout. {self.comparison.headline}"
+        return f"Look {self.number} at the holdout: {self.name} vs {self.comparison.baseline}"
+
+    @property
+    def headline(self) -> str:
+        if self.comparison is None:
+            return self.title
+        return f"The holdout {self.agreement}. {self.recommendation()}"
+
+    def recommendation(self, show: Callable[[str], str] = quoted) -> str:
+        assert self.comparison is not None
+        basis = ", by the holdout alone" if self.contradicts else ", by the folds and the holdout"
+        return self.comparison.recommendation(self.decision, show, basis)
 
     @property
     def remarks(self) -> list[str]:
-        write = Numbers(self.interval[1] - self.interval[0], self.score).score
+        write, held = self._numbers, self.comparison
         own = (
-            f"{self.name} scores {write(self.score)} ({self.metric}) on {self.n_rows:,} rows "
-            f"(95% CI {write(self.interval[0])} to {write(self.interval[1])}). "
-            f"Cross-validation gave {write(self.validation_score)}."
+            f"{quoted(self.name)} has {write.title} {write.score(self.score)} on these "
+            f"{self.n_rows:,} rows (95% CI {write.scores(*self.interval)}), and "
+            f"{write.score(self.validation_score)} in cross-validation."
         )
-        if self.comparison is None:
-            return [own]
-        if not math.isfinite(self.comparison.detectable):
-            return [self.comparison.figures, f"There is {self.comparison.method}.", own]
-        remarks = [self.comparison.figures, self._adjustment(self.comparison), own]
-        return remarks + self._agreement(self.comparison)
+        if held is None or self.validation_difference is None:
+            return [own + " Lower is better." * write.is_loss]
+        validation = f"Cross-validation gave {held.numbers.signed(self.validation_difference)}."
+        if self.contradicts:
+            validation += (
+                " Suspect overfitting to the folds, a leak, or rows that change over time."
+            )
+        return [f"Holdout alone: {held.figures}", f"{validation} {self._count(held)}", own]
 
     @property
     def plot_height(self) -> float | None:
@@ -121,7 +156,7 @@ class Look(Result):
     def to_dict(self) -> dict[str, Any]:
         curves = self.curves and self.to_frame().to_dict("records")
         more = {"contradicts": self.contradicts, "curves": curves}
-        return fields_of(self, "curves") | plain(more)
+        return fields_of(self.decision) | fields_of(self, "curves", "decision") | plain(more)
 
     def to_frame(self) -> pd.DataFrame:
         """Cross-validation beside the holdout: one row, or for a sweep one row per value."""
@@ -138,10 +173,12 @@ class Look(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw cross-validation beside the holdout: two intervals, or a sweep's two curves."""
-        from foldwise.plots import canvas, text
+        from foldwise.plots import canvas
 
         ax, held = canvas.axes_for(ax, self.plot_height), self.comparison
-        value_name = text.gain_label(self.metric, held.baseline) if held else self.metric
+        value_name = (
+            self._numbers.gain_label(held.baseline) if held else self._numbers.title_with_direction
+        )
         if self.curves:
             self._plot_curves(ax, self.curves, value_name)
         else:
@@ -153,7 +190,9 @@ class Look(Result):
 
         if (held := self.comparison) is None or self.validation_interval is None:
             names = ["cross-validation", "holdout (95%)"]
-            rows: Any = [(self.validation_score, np.nan, np.nan), (self.score, *self.interval)]
+            sign = self._numbers.sign
+            own = (sign * self.score, *sorted(sign * end for end in self.interval))
+            rows: Any = [(sign * self.validation_score, np.nan, np.nan), own]
         else:
             names = ["cross-validation (95%)", f"holdout ({percent(held.level)})"]
             validation = (self.validation_difference, *self.validation_interval)
@@ -163,7 +202,7 @@ class Look(Result):
             names,
             estimates.Estimates.of(*np.transpose(rows)),
             [forest.VALIDATION, forest.HOLDOUT],
-            title=self.headline,
+            title=self.title,
             x_name=x_name,
             from_zero=held is not None,
         )
@@ -182,30 +221,45 @@ class Look(Result):
             grids.two_heat_maps(ax, parameters, values, value_name)
         elif grid.is_list_of_choices:
             curves.two_points_per_row(
-                ax, parameters[0], values, title=self.headline, x_name=value_name
+                ax, parameters[0], values, title=self.title, x_name=value_name
             )
         else:
-            curves.two_curves(ax, parameters[0], values, title=self.headline, y_name=value_name)
+            curves.two_curves(ax, parameters[0], values, title=self.title, y_name=value_name)
 
-    def _adjustment(self, comparison: Comparison) -> str:
-        text = "Each look gets a wider interval, so that a false 'better' stays under 5% overall."
+    @property
+    def _numbers(self) -> Numbers:
+        return Numbers(self.interval[1] - self.interval[0], self.score, self.metric)
+
+    def _count(self, held: Comparison) -> str:
+        if not math.isfinite(held.detectable):
+            return f"There is {held.method}."
+        text = f"This is look {self.number}, and each gets a wider interval than the last."
         if self.spent > 1:
             text += f" The sweep's values count as {count(self.spent, 'look')}."
-        if comparison.alone.verdict != comparison.verdict:
-            text += f" A plain 95% interval would say: {comparison.alone.verdict}."
+        if held.alone.verdict != held.verdict:
+            text += f" A plain 95% interval would say: {held.alone.verdict}."
         return text
 
-    def _agreement(self, comparison: Comparison) -> list[str]:
-        assert self.validation_difference is not None
-        validation = comparison.numbers.signed(self.validation_difference)
-        if self.contradicts:
-            return [
-                f"This contradicts cross-validation, where the difference was {validation}. "
-                "Suspect overfitting to the folds, a leak, or rows that change over time."
-            ]
-        if comparison.difference * self.validation_difference < 0:
-            return [f"Cross-validation had the other sign ({validation}), which noise explains."]
-        return []
+
+def _on_holdout(record: LookRecord) -> Posterior:
+    assert record.unadjusted is not None
+    own = record.unadjusted
+    error = Posterior.from_interval(own.difference, own.low, own.high).error
+    return Posterior(own.difference, error if math.isfinite(own.detectable) else math.inf)
+
+
+def _in_validation(record: LookRecord) -> Posterior:
+    """A look that foldwise 0.1.0 stored has only the interval."""
+    if record.validation_gain is not None:
+        return Posterior(*record.validation_gain)
+    assert record.validation_difference is not None
+    assert record.validation_interval is not None
+    return Posterior.from_interval(record.validation_difference, *record.validation_interval)
+
+
+def _decision(record: LookRecord, posterior: Posterior, outdated: tuple[str, ...]) -> Decision:
+    options = Option(record.name, 0.0), Option(record.baseline_name, 0.0)
+    return Decision() if outdated else decision_of(posterior, *options, record.negligible)
 
 
 def _comparison(record: LookRecord, outdated: tuple[str, ...]) -> Comparison | None:
@@ -221,6 +275,7 @@ def _comparison(record: LookRecord, outdated: tuple[str, ...]) -> Comparison | N
         baseline_score=record.baseline_score,
         n_rows=record.n_rows,
         outdated=outdated,
+        decision=_decision(record, _on_holdout(record), outdated),
     )
     return replace(alone, **interval_fields(record.adjusted), level=record.level, _alone=alone)
 

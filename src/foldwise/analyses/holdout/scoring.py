@@ -3,13 +3,16 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+from foldwise.analyses.decision import tolerance_of
 from foldwise.data.agreement import same_predictions
 from foldwise.data.errors import FitError
 from foldwise.data.predictions import Failure, Predictions, average
 from foldwise.engine.evaluator import Evaluator, with_implied_time
 from foldwise.engine.recipes import Members
 from foldwise.engine.session import Session
+from foldwise.engine.verdicts import Verdicts
 from foldwise.engine.version_1 import check_holdout_follows_folds
 from foldwise.inference import Estimate, contrast
 from foldwise.inference.holdout import Observed, holdout_difference, holdout_score_interval
@@ -28,6 +31,7 @@ class Question:
     sweep: SweepRecord | None = None
     trials: Sequence[Candidate | None] = ()
     """For a sweep, its candidates; None for each trial that has no score."""
+    scoring: Any = None
 
     @property
     def swept(self) -> list[Candidate]:
@@ -40,24 +44,33 @@ class HoldoutScores:
     def __init__(
         self, session: Session, question: Question, members: Mapping[str, Members]
     ) -> None:
-        setup, scoring = session.setup, session.scoring
+        setup = session.setup
         check_holdout_follows_folds(setup)
-        if scoring.metric.is_named:
-            resolve_metric(scoring.metric.name, setup.all_rows)  # The holdout may have a new class.
-        self._question, self._metric, fold = question, scoring.metric, setup.holdout_fold()
+        compared = [question.candidate, question.baseline, *question.swept]
+        self._verdicts = Verdicts(session, session.registry(), compared, question.scoring)
+        self._validation = self._verdicts.view
+        self._question, self._metric, fold = question, self._validation.metric, setup.holdout_fold()
+        if self._metric.is_named:
+            resolve_metric(self._metric.name, setup.all_rows)  # The holdout may have a new class.
         self._positive = setup.all_rows.positive if self._metric.uses_positive else None
-        repeats = scoring.repeats_of(question.candidate, question.baseline, *question.swept)
-        self._validation = scoring.view(repeats=repeats)
+        # This raises before any fit if either cannot be scored.
+        self._expected = self._verdicts.pair(
+            question.candidate, question.baseline
+        ).adjusted.posterior
         rows = with_implied_time(setup.all_rows, setup.folds)
         self._holdout = Evaluator(
             self._metric, rows, fold, table=session.runner.X, fitted_once=True
         )
-        recipes = {key: recipe for each in members.values() for key, (recipe, _) in each.items()}
+        recipes = {key: member.recipe for each in members.values() for key, member in each}
         fitted = session.runner.predict_holdout(recipes, fold)
         for candidate in (question.candidate, question.baseline):
-            _check_fitted(candidate, [fitted[key] for key in members[candidate.key]])
+            _check_fitted(candidate, [fitted[key] for key, _ in members[candidate.key]])
         classify = setup.rows.classes is not None
         self._predictions = {key: _combine(each, fitted, classify) for key, each in members.items()}
+
+    @property
+    def metric_name(self) -> str:
+        return self._metric.name
 
     def score(self, candidate: Candidate | None) -> float:
         predictions = self._predictions[candidate.key] if candidate else None
@@ -67,8 +80,6 @@ class HoldoutScores:
         """The candidate's own score, as a look that is not counted."""
         candidate, baseline = self._question.candidate, self._question.baseline
         held, validated = self._observe(candidate)
-        low, high = holdout_score_interval(held, validated)
-        perfect = self._metric.perfect
         return LookRecord(
             candidate_key=candidate.key,
             baseline_key=baseline.key,
@@ -82,30 +93,38 @@ class HoldoutScores:
             positive_class=self._positive,
             n_rows=len(self._holdout.folds.tested),
             score=held.evidence.score,
-            interval=(low, high if perfect is None else min(high, perfect)),
+            interval=self._metric.within_range(*holdout_score_interval(held, validated)),
             validation_score=validated.evidence.score,
         )
 
     def paired(self, recipes_hash: str, number: int) -> LookRecord:
-        """Look k is tested at the level 0.05 / (k (k + 1)), which sums to 0.05 over all looks."""
+        """Look k risks a false "better" with the chance 0.05 / (k (k + 1)), which sums to 0.05.
+
+        That is one side of the interval, so the first look has an ordinary 95% interval.
+        """
         candidate, baseline = self._question.candidate, self._question.baseline
-        alpha = _ALPHA_OF_ALL_LOOKS / (number * (number + 1))
+        alpha = 2 * _ALPHA_OF_ALL_LOOKS / (number * (number + 1))
         theirs = self._observe(baseline)
         ours = theirs if self._predict_the_same(candidate, baseline) else self._observe(candidate)
         held, validated = (
             Observed(a.design, a.evidence - b.evidence) for a, b in zip(ours, theirs, strict=True)
         )
         validation = contrast(validated.design, ours[1].evidence, theirs[1].evidence)
+        validation = validation.within(limit := self._metric.largest_difference)
         look = replace(
             self.alone(recipes_hash),
             number=number,
             spent=1,
             baseline_score=theirs[0].evidence.score,
             level=1 - alpha,
-            adjusted=_difference(holdout_difference(held, validated, alpha)),
-            unadjusted=_difference(holdout_difference(held, validated)),
+            adjusted=_difference(holdout_difference(held, validated, alpha).within(limit)),
+            unadjusted=_difference(holdout_difference(held, validated).within(limit)),
             validation_difference=validation.difference,
             validation_interval=(validation.low, validation.high),
+            validation_gain=(self._expected.mean, self._expected.error, self._expected.df),
+            negligible=tolerance_of(
+                self._metric, max(e[1].evidence.score for e in (ours, theirs)), None
+            ),
         )
         return (
             look if self._question.sweep is None else self._with_curve(look, self._question.sweep)
@@ -156,10 +175,12 @@ def _check_fitted(candidate: Candidate, results: Sequence[Predictions | Failure]
 def _combine(
     members: Members, fitted: Mapping[str, Predictions | Failure], classify: bool
 ) -> Predictions | None:
-    parts = [each for key in members if isinstance(each := fitted[key], Predictions)]
-    if len(parts) < len(members):
-        return None
-    weights = (weight for _, weight in members.values())
+    parts = []
+    for key, member in members:
+        if not isinstance(each := fitted[key], Predictions):
+            return None
+        parts.append(member.threshold.apply(each) if member.threshold else each)
+    weights = (member.weight for _, member in members)
     return parts[0] if len(parts) == 1 else average(parts, weights, classify)
 
 

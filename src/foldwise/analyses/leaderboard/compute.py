@@ -6,17 +6,19 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import pandas as pd
+
+from foldwise.analyses.compare import threshold_notes, time_fields
 from foldwise.analyses.differing import differing_parameters
+from foldwise.analyses.leaderboard.choice import decide
 from foldwise.analyses.leaderboard.result import Leaderboard
 from foldwise.analyses.search.compute import best_trial
 from foldwise.analyses.section import Card, Section, Subject
-from foldwise.analyses.standings import (
-    Standing,
-    standing_of,
-)
+from foldwise.analyses.standings import Standing, standing_of
 from foldwise.analyses.sweep.compute import representative_of
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
+from foldwise.data.text import unused_name
 from foldwise.engine.masks import Ignore
 from foldwise.engine.registry import Registry
 from foldwise.engine.search.bias import expected_score
@@ -32,10 +34,11 @@ def leaderboard(
     session: Session,
     baseline_name: str | None = None,
     margin: float | None = None,
-    scoring: Any = None,
+    scorings: Sequence[Any] = (None,),
     ignore: Ignore = None,
 ) -> Leaderboard:
-    registry = session.registry()
+    """The first of the scorings decides."""
+    registry, scoring = session.registry(), scorings[0]
     baseline, notes = _baseline(session, registry, baseline_name, scoring)
     outdated = _outdated(registry)
     named = [registry.get(name) for name in dict.fromkeys([baseline.label, *registry.names])]
@@ -57,6 +60,9 @@ def leaderboard(
     # The name of a sweep's row already says how it differs.
     swept = {e.label for name in sweeps for e in trials[name] if not registry.sweeps[name].search}
     described = [each for each in ranked if each.label not in swept]
+    decision, comparison = decide(
+        verdicts if is_fair or not whole else whole, ranked, baseline, margin
+    )
     return Leaderboard(
         baseline=baseline.label,
         metric=verdicts.view.metric.name,
@@ -73,15 +79,18 @@ def leaderboard(
         and verdicts.score(ranked[0]) > _SUSPICIOUS_SCORE,
         ignored=verdicts.ignored,
         all_rows=standings(whole) if whole else None,
-        method_notes=(*notes, *verdicts.method_notes),
-        choice=(_choice(verdicts, ranked) if is_fair else ranked[0]).label,
+        method_notes=(*notes, *verdicts.method_notes, *threshold_notes(verdicts, ranked)),
+        comparison=comparison,
+        decision=decision,
+        other_scores=_other_scores(verdicts, ranked, scorings[1:]),
+        **time_fields(verdicts, ranked),
         parameters=differing_parameters(session, registry, described),
         weights={e.label: registry.weights_of(e) for e in ranked if e.origin.learned_from},
     )
 
 
 def report_section(subject: Subject) -> Section:
-    board, cards = leaderboard(subject.session), []
+    board, cards = leaderboard(subject.session, scorings=subject.scorings), []
     if subject.challengers:
         how_to_read = (
             "Each point is a candidate's gain over the baseline, and its line is the 95% "
@@ -95,7 +104,8 @@ def report_section(subject: Subject) -> Section:
             plot=board.plot,
             plot_description="Each candidate's gain over the baseline, with its interval",
             plot_height=board.plot_height,
-            paragraphs=[*how_to_read, *board.findings],
+            paragraphs=how_to_read,
+            details=board.findings,
         )
         cards.append(card)
     if board.outside_scores:
@@ -114,12 +124,24 @@ def report_section(subject: Subject) -> Section:
         menu="Leaderboard",
         title="Leaderboard",
         introduction="Every candidate against the baseline, best first. All were scored on the "
-        "same folds.",
-        table=board.table,
+        "same folds. P(better) is the chance that a candidate is really better than the baseline. "
+        + board.direction,
+        tables=_tables(board),
         cards=cards,
         left_out=board.not_ranked,
         left_out_title="Not ranked",
     )
+
+
+def _tables(board: Leaderboard) -> dict[str, pd.DataFrame]:
+    """Two narrow ones, since all columns together would not fit on a page."""
+    table, further = board.table, board.further_columns
+    tables = {"Against the baseline": table.drop(columns=list(further))}
+    if further:
+        heading = "Other metrics" if board.other_scores else "Time"
+        heading += ", and the time per fold" * bool(board.other_scores and board.fit_times)
+        tables[heading] = table[[*table.columns[:2], *further]]
+    return tables
 
 
 def _baseline(
@@ -154,14 +176,26 @@ def _rank(
     failed = dict(verdicts.registry.failed)
     failed |= {each.label: why for each in named if (why := verdicts.problem(each))}
     rows = {each.label: each for each in named if not verdicts.problem(each)}
-    named_keys = {each.key for each in rows.values()}
+    named = list(rows.values())
     for label in sweeps:
-        if best := _row_of(verdicts, verdicts.registry.sweeps[label], as_asked):
-            if not verdicts.registry.sweeps[label].search or best.key not in named_keys:
+        record = verdicts.registry.sweeps[label]
+        if record.of_thresholds and verdicts.view.metric.ignores_labels:
+            continue
+        if best := _row_of(verdicts, record, as_asked):
+            if not any(_stands_for(each, best, record) for each in named):
                 rows.setdefault(best.label, best)
         else:
             failed[label] = "has had its predictions freed, or cannot be scored this way."
     return sorted(rows.values(), key=lambda each: -verdicts.score(each)), failed
+
+
+def _stands_for(named: Candidate, best: Candidate, record: SweepRecord) -> bool:
+    """Whether a listed candidate is the sweep's best trial, or was kept from it with others."""
+    if record.of_thresholds:
+        return bool(named.origin.threshold) and named.origin.parents == best.origin.parents
+    sources = set(named.origin.learned_from or (key for key, _ in named.origin.members))
+    is_kept = not named.origin.threshold and sources <= {trial.key for trial in record.trials}
+    return named.key == best.key or (is_kept and best.key in sources)
 
 
 def _row_of(verdicts: Verdicts, record: SweepRecord, as_asked: bool) -> Candidate | None:
@@ -191,15 +225,17 @@ def _expected_score(verdicts: Verdicts, winner: Candidate) -> float:
     return min(estimates)
 
 
-def _choice(verdicts: Verdicts, ranked: Sequence[Candidate]) -> Candidate:
-    """The winner, or a learned blend that could choose it and is not worse by a plain interval.
-
-    The highest of many scores is too high, and on new rows the blend usually does better.
-    """
-    winner = ranked[0]
-    blends = (each for each in ranked if winner.key in each.origin.learned_from)
-    blends = (each for each in blends if len(each.origin.members) > 1)
-    return next((each for each in blends if verdicts.pair(each, winner).alone.high >= 0), winner)
+def _other_scores(
+    verdicts: Verdicts, ranked: Sequence[Candidate], scorings: Sequence[Any]
+) -> dict[str, dict[str, float]]:
+    """By metric and name, on the same rows and repeats. NaN where the metric does not apply."""
+    own, found = verdicts.view, dict[str, dict[str, float]]()
+    for scoring in scorings:
+        view = verdicts.session.scoring.view(scoring, own.ignore, own.repeats)
+        if view.key != own.key:
+            name = unused_name(view.metric.name, {own.metric.name, *found})
+            found[name] = {each.label: view.score_or_nan(each) for each in ranked}
+    return found
 
 
 def _outside_scores(session: Session, registry: Registry) -> dict[str | None, float]:

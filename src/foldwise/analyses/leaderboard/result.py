@@ -1,13 +1,18 @@
 """The leaderboard's text, tables and plots."""
 
+import math
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from foldwise.analyses.comparison import Comparison
+from foldwise.analyses.decision import Decided, Decision
+from foldwise.analyses.numbers import Numbers, duration, names_text, quoted
 from foldwise.analyses.result import Result, fields_of
 from foldwise.analyses.standings import (
     Standing,
@@ -19,17 +24,26 @@ from foldwise.analyses.standings import (
 )
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
-from foldwise.data.text import count, first_few, setting_text, short_names, weights_text
+from foldwise.data.text import (
+    count,
+    first_few,
+    setting_text,
+    short_names,
+    unused_name,
+    weights_text,
+)
+from foldwise.metrics import is_loss, title_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_PRINTED = 20
 _MOST_PARAMETERS = 10
+_HEADINGS = ("candidate", "difference", "verdict", "note", "fit", "predict", "parameters")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Leaderboard(Result):
+class Leaderboard(Decided, Result):
     """The candidates from best to worst against the baseline. A sweep or a search is one row."""
 
     baseline: str
@@ -54,8 +68,15 @@ class Leaderboard(Result):
     all_rows: tuple[Standing, ...] | None = None
     """Under `ignore=`, the same candidates in the same order, with no row left out."""
     method_notes: tuple[str, ...] = ()
-    choice: str
-    """The candidate to use: the winner, or a learned blend that could have chosen it."""
+    decision: Decision
+    """Its risk is against all the rows. Its probability and rows are those of `comparison`."""
+    comparison: Comparison | None
+    """The choice against the baseline or, if the choice is the baseline, its strongest rival."""
+    other_scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """By metric and name, the scores under the further metrics that were asked for."""
+    fit_times: Mapping[str, float] = field(default_factory=dict)
+    """By name, the seconds per fold on one core, where they are known."""
+    predict_times: Mapping[str, float] = field(default_factory=dict)
     parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """For each candidate, the parameters in which those of its class differ."""
     weights: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
@@ -72,15 +93,9 @@ class Leaderboard(Result):
 
     @property
     def headline(self) -> str:
-        if len(self.standings) == 1:
-            return f"{self.winner} is the only candidate with a score"
-        if self.choice != self.winner:
-            return f"Use {self.choice}: {self.winner} scores highest, but that may be luck"
-        if len(self.contenders) == 1:
-            return f"{self.winner} is the best of {len(self.standings):,}"
-        rivals = [name for name in self.contenders if name != self.winner]
-        quoted = (repr(name) if "," in name else name for name in rivals)
-        return f"{self.winner} scores highest, but {first_few(quoted, 3)} could be as good"
+        if self.comparison is None:
+            return f"{quoted(self.winner)} is the only candidate with a score."
+        return self.comparison.recommendation(self.decision)
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -96,12 +111,28 @@ class Leaderboard(Result):
         table.iloc[names.index(self.baseline), 1:] = ""
         table.loc[names.index(self.baseline), "verdict"] = "baseline"
         table.insert(0, "candidate", names)
+        for heading, column in self.further_columns.items():
+            table[heading] = column
         if self.outside_scores:
             outside = {name: f"{score:.6g}" for name, score in self.outside_scores.items()}
             table["outside"] = [outside.get(name, "") for name in names]
         if self.parameters:
             table["parameters"] = [_brief(self.parameters.get(name, {})) for name in names]
         return table
+
+    @property
+    def further_columns(self) -> dict[str, list[str]]:
+        """Those of `table` that have no part in the verdicts: other metrics, and times."""
+        names, columns = [each.name for each in self.standings], dict[str, list[str]]()
+        for metric, scores in self.other_scores.items():
+            known = [abs(score) for score in scores.values() if not math.isnan(score)]
+            write = Numbers(0, median(known or [1.0]), metric)
+            heading = unused_name(write.title, {*columns, self.numbers.title, *_HEADINGS})
+            columns[heading] = [write.score(scores[name]) for name in names]
+        for heading, times in (("fit", self.fit_times), ("predict", self.predict_times)):
+            if times:
+                columns[heading] = [duration(times.get(name, math.nan)) for name in names]
+        return columns
 
     @property
     def remarks(self) -> list[str]:
@@ -115,22 +146,26 @@ class Leaderboard(Result):
     @property
     def findings(self) -> list[str]:
         """The remarks on the rows that rank."""
-        remarks = list(self.method_notes)
-        if self.positive_class is not None:
-            remarks.append(f"The positive class is {self.positive_class!r}.")
+        remarks = [self._way_forward(), self._contenders()]
+        remarks += [self._how_to_read(), *self.method_notes]
         if self.is_suspect:
             remarks.append(
                 "A score this close to perfect often means that a column leaks the target."
             )
-        if self.tried > 1:
-            remarks.append(f"The intervals are adjusted for {count(self.tried, 'candidate')}.")
-        write = numbers_for(self.standings).score
-        if (expected := write(self.expected_score)) not in ("", write(self.standings[0].score)):
-            remarks.append(f"Corrected for selection bias, {self.winner} scores {expected}.")
         remarks += [f"{name} is {weights_text(each)}." for name, each in self.weights.items()]
         if self.all_rows is not None:
             remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))
-        return remarks
+        return list(filter(None, remarks))
+
+    @property
+    def numbers(self) -> Numbers:
+        return numbers_for(self.standings, self.metric)
+
+    @property
+    def direction(self) -> str:
+        """A sentence that names the metrics for which lower is better, if there are any."""
+        losses = [title_of(name) for name in (self.metric, *self.other_scores) if is_loss(name)]
+        return f"Lower is better for {names_text(losses, str)}." if losses else ""
 
     @property
     def plot_height(self) -> float:
@@ -139,12 +174,15 @@ class Leaderboard(Result):
         return forest.forest_height(len(self.standings))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"winner": self.winner} | fields_of(self)
+        return {"winner": self.winner} | fields_of(self.decision) | fields_of(self, "decision")
 
     def to_frame(self) -> pd.DataFrame:
         """One row per candidate, best first, indexed by name."""
         frame = standings_frame(self.standings, self.all_rows).set_index("name")
         frame["contender"] = frame.index.isin(self.contenders)
+        times = {"fit_time": self.fit_times, "predict_time": self.predict_times}
+        for heading, by_name in {**self.other_scores, **times}.items():
+            frame[heading] = pd.Series(by_name, dtype=float)
         if self.outside_scores:
             frame["outside_score"] = pd.Series(self.outside_scores)
         for path in dict.fromkeys(path for each in self.parameters.values() for path in each):
@@ -154,7 +192,7 @@ class Leaderboard(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each candidate's difference from the baseline with its interval: a forest plot."""
-        from foldwise.plots import canvas, estimates, forest, text
+        from foldwise.plots import canvas, estimates, forest
 
         names, contenders = [each.name for each in self.standings], set(self.contenders)
         marks = [forest.CONTENDER if name in contenders else forest.RULED_OUT for name in names]
@@ -168,7 +206,7 @@ class Leaderboard(Result):
             estimates.Estimates.of(*differences_of(self.standings)),
             marks,
             title="Leaderboard, with 95% intervals",
-            x_name=text.gain_label(self.metric, self.baseline),
+            x_name=self.numbers.gain_label(self.baseline),
             margin=self.margin,
         )
         return ax
@@ -183,14 +221,41 @@ class Leaderboard(Result):
         ax = canvas.axes_for(ax)
         points.named_scatter(
             ax,
-            np.array([each.score for each in noted]),
+            self.numbers.sign * np.array([each.score for each in noted]),
             np.array([self.outside_scores[each.name] for each in noted]),
             [each.name for each in noted],
             title="Outside scores against cross-validation",
-            x_name=f"cross-validated {self.metric}",
+            x_name=f"cross-validated {self.numbers.title_with_direction}",
             y_name="outside score",
         )
         return ax
+
+    def _way_forward(self) -> str:
+        lead = self.comparison
+        if lead is None or not lead.way_forward or self.decision.reason != "score":
+            return ""
+        return lead.what_would_settle_it
+
+    def _contenders(self) -> str:
+        sentences, write = [], self.numbers.score
+        if self.choice != self.winner:
+            sentences.append(f"{quoted(self.winner)} has the best score.")
+        if (expected := write(self.expected_score)) not in ("", write(self.standings[0].score)):
+            winner = "it" if sentences else quoted(self.winner)
+            sentences.append(f"Corrected for selection bias, {winner} scores {expected}.")
+        if rivals := [name for name in self.contenders if name != self.winner]:
+            sentences.append(f"{names_text(rivals)} could be as good as {quoted(self.winner)}.")
+        return " ".join(sentences)
+
+    def _how_to_read(self) -> str:
+        adjusted = f"The intervals are adjusted for {count(self.tried, 'candidate')}."
+        positive = f"The positive class is {self.positive_class!r}."
+        sentences = (
+            adjusted * (self.tried > 1),
+            self.direction,
+            positive * (self.positive_class is not None),
+        )
+        return " ".join(filter(None, sentences))
 
 
 def _brief(setting: Mapping[str, Any]) -> str:

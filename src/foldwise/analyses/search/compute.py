@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldwise.analyses.compare import comparison_of
+from foldwise.analyses.decision import Decision
 from foldwise.analyses.search.importance import importance
 from foldwise.analyses.search.result import Search
 from foldwise.analyses.section import Section, Subject
@@ -31,7 +32,8 @@ def search_of(
     assert record.search is not None
     registry = session.registry()
     base, verdicts = registry.base_of(record), verdicts_as_asked(session, registry, record)
-    scored, best = scored_trials(verdicts, record), best_trial(verdicts, record)
+    scored = scored_trials(verdicts, record)
+    best = max(filter(None, scored), key=verdicts.score)
     has_base = not verdicts.problem(base)
     n_folds = session.setup.folds_in(verdicts.view.repeats)
     n_early, early = _early_scores(verdicts, record, scored, n_folds)
@@ -41,6 +43,7 @@ def search_of(
     if verdicts.ignored:
         notes.append(f"The scores leave out {verdicts.ignored:,} of the rows.")
         verdicts.view.store_scores([base, *filter(None, scored)])
+    comparison = comparison_of(verdicts, best, base) if has_base else None
     return Search(
         record=record,
         metric=verdicts.view.metric.name,
@@ -50,7 +53,10 @@ def search_of(
         n_early_folds=n_early,
         n_folds=n_folds,
         best_index=scored.index(best),
-        comparison=comparison_of(verdicts, best, base) if has_base else None,
+        comparison=comparison,
+        decision=comparison.decision
+        if comparison
+        else Decision(choice=None if outdated else best.label),
         importance=importance(record.search, record.trials, early),
         failed=failures_of(verdicts, record),
         tried=verdicts.tried,

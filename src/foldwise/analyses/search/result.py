@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from foldwise.analyses.compare import Comparison
-from foldwise.analyses.numbers import Numbers
-from foldwise.analyses.result import Result, failure_remarks, plain
+from foldwise.analyses.comparison import Comparison
+from foldwise.analyses.decision import Decided, Decision
+from foldwise.analyses.numbers import Numbers, quoted
+from foldwise.analyses.result import Result, failure_remarks, fields_of, plain
 from foldwise.analyses.standings import Standing, standings_frame
 from foldwise.data.errors import unknown
 from foldwise.data.text import are_numbers, count, first_few, setting_text, short_names, value_text
@@ -24,7 +25,7 @@ _MOST_PANELS = 8
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Search(Result):
+class Search(Decided, Result):
     """Every trial of a search, and the best one against the candidate that it is around."""
 
     record: SweepRecord
@@ -40,6 +41,8 @@ class Search(Result):
     best_index: int
     comparison: Comparison | None
     """The best trial against the base. None if the base has no score."""
+    decision: Decision
+    """That of `comparison`. Without one, the choice is the best trial."""
     importance: dict[str, float]
     """For each parameter, the share of the differences between trials that it alone explains."""
     failed: dict[str, str]
@@ -58,6 +61,13 @@ class Search(Result):
 
     @property
     def headline(self) -> str:
+        trial, base = f"trial #{self.best_index + 1}", self.record.base_name
+        if self.comparison is None:
+            return f"Use {trial}: it has the best score." if self.choice else self.title
+        return self.comparison.recommendation(show=lambda e: quoted(e) if e == base else trial)
+
+    @property
+    def title(self) -> str:
         number, trials = self.best_index + 1, count(len(self.settings), "trial")
         return f"{self.record.base_name}: the best of {trials} is #{number}"
 
@@ -68,9 +78,16 @@ class Search(Result):
     @property
     def findings(self) -> list[str]:
         """The remarks, apart from the failures."""
-        setting = setting_text(self.best) or "The model as it was given."
-        lines = [setting, *self._gain(), self._what_mattered(), self._dropped()]
+        setting = setting_text(self.best) or "the model as it was given"
+        best = f"The best of {count(len(self.settings), 'trial')} is #{self.best_index + 1}"
+        about_best = f"{best}: {setting}. {self._what_mattered() or ''}".rstrip()
+        lines = [*self._gain(), about_best]
         return list(filter(None, [*lines, *self.method_notes]))
+
+    @property
+    def details(self) -> list[str]:
+        method = self.comparison.details if self.comparison else []
+        return list(filter(None, [self._dropped(), *method]))
 
     @property
     def plot_height(self) -> float:
@@ -101,7 +118,9 @@ class Search(Result):
             )
         ]
         own = {name: getattr(self, name) for name in names.split()}
-        return plain(own | {"baseline": self.record.base_name, "trials": trials})
+        return plain(
+            fields_of(self.decision) | own | {"baseline": self.record.base_name, "trials": trials}
+        )
 
     def plot(self, ax: "Axes | None" = None, parameter: str | None = None) -> "Axes":
         """Draw each trial's score against each parameter, or one. Returns the first panel."""
@@ -112,7 +131,8 @@ class Search(Result):
             raise unknown("parameter of this search", parameter, known)
         names = [parameter] if parameter else self._plotted() or known[:1]
         short = short_names(known)
-        y_name = self.metric
+        write = Numbers(0, 0, self.metric)
+        y_name = write.title_with_direction
         if self.n_early_folds < self.n_folds:
             y_name += f" on the first {count(self.n_early_folds, 'fold')}"
         return panels.score_panels(
@@ -122,6 +142,7 @@ class Search(Result):
             is_finished=np.isfinite([each.score for each in self.standings]),
             best=self.best_index,
             y_name=y_name,
+            sign=write.sign,
         )
 
     def _plotted(self) -> list[str]:
@@ -144,11 +165,12 @@ class Search(Result):
             for trial, each in zip(self.record.trials, self.standings, strict=True)
         ]
 
-    def _gain(self) -> list[str]:
+    def _gain(self) -> list[str | None]:
         if (best := self.comparison) is None:
             score = self.standings[self.best_index].score
-            return [f"Its {self.metric} is {Numbers(0, score).score(score)}."]
-        return best.in_short("The best trial")
+            write = Numbers(0, score, self.metric)
+            return [f"Its {write.title_with_direction} is {write.score(score)}."]
+        return [best.figures, best.way_forward]
 
     def _what_mattered(self) -> str | None:
         if len(self.importance) < 2:

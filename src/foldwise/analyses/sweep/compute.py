@@ -3,6 +3,7 @@
 from functools import partial
 
 from foldwise.analyses.compare import comparison_of
+from foldwise.analyses.decision import Decision
 from foldwise.analyses.section import Section, Subject
 from foldwise.analyses.stored import with_stored_cards
 from foldwise.analyses.sweep.animation import write_animation
@@ -27,6 +28,7 @@ def sweep_of(session: Session, sweep: SweepRecord, given: ParameterValues | None
     if whole:
         verdicts.view.store_scores([base, *filter(None, scored)])
     outdated = registry.why_sweep_outdated(sweep)
+    comparison = comparison_of(verdicts, best, base) if curve.best else None
     return Sweep(
         record=sweep,
         grid=grid,
@@ -37,7 +39,10 @@ def sweep_of(session: Session, sweep: SweepRecord, given: ParameterValues | None
         curve=curve,
         is_noise=curve.best is not None and _is_noise(verdicts, sweep, scored),
         representative=best.label,
-        comparison=comparison_of(verdicts, best, base) if curve.best else None,
+        comparison=comparison,
+        decision=comparison.decision
+        if comparison
+        else Decision(choice=None if outdated else base.label),
         tried=verdicts.tried,
         ignored=verdicts.ignored,
         all_rows=standings_of_trials(whole, sweep, scored) if whole else None,
@@ -57,8 +62,8 @@ def report_section(subject: Subject) -> Section | None:
         anchor="sweeps",
         menu="Sweeps",
         title="Sweeps",
-        introduction="How the score changes with a parameter. Zero is the candidate that was "
-        "swept, and values on the plateau are about as good as the best.",
+        introduction="How the score changes with a parameter or a threshold. Zero is the "
+        "candidate that was swept, and values on the plateau are about as good as the best.",
     )
     plot = "The gain at each value of the sweep"
     return with_stored_cards(section, subject.session, sweep_of, plot, of_searches=False)

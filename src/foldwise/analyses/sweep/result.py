@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from foldwise.analyses.compare import Comparison
-from foldwise.analyses.result import Result, failure_remarks, plain
+from foldwise.analyses.comparison import Comparison
+from foldwise.analyses.decision import Decided, Decision
+from foldwise.analyses.numbers import quoted
+from foldwise.analyses.result import Result, failure_remarks, fields_of, plain
 from foldwise.analyses.standings import (
     Standing,
     differences_of,
     masking_remark,
+    numbers_for,
     standings_frame,
     standings_text,
 )
@@ -25,6 +28,7 @@ from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.messages import message
 from foldwise.data.text import count, first_few, setting_text, value_text
 from foldwise.engine.variants import Setting
+from foldwise.metrics import is_loss, title_of
 from foldwise.store.records import SweepRecord
 
 if TYPE_CHECKING:
@@ -34,7 +38,7 @@ _MOST_PRINTED = 12
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Sweep(Result):
+class Sweep(Decided, Result):
     """Every trial against the candidate that the sweep is around."""
 
     record: SweepRecord
@@ -52,6 +56,8 @@ class Sweep(Result):
     """The name of the value that stands for the sweep: the best or, among seeds, the median one."""
     comparison: Comparison | None
     """The best value against the baseline."""
+    decision: Decision
+    """That of `comparison`. If no value is best, the choice is the baseline."""
     tried: int
     ignored: int = 0
     all_rows: tuple[Standing, ...] | None = None
@@ -78,6 +84,15 @@ class Sweep(Result):
 
     @property
     def headline(self) -> str:
+        if self.record.is_ablation or self.comparison is None or self.best is None:
+            return self.title
+        best, base = setting_text(self.best), self.record.base_name
+        if self.decision.reason == "same score":
+            return f"Use {quoted(base)}: the best value, {best}, scores exactly the same."
+        return self.comparison.recommendation(show=lambda e: quoted(e) if e == base else best)
+
+    @property
+    def title(self) -> str:
         if self.record.is_ablation:
             pairs = zip(self.grid.axes[0].values, self.standings, strict=True)
             needed = first_few(str(left_out) for left_out, each in pairs if each.verdict == "worse")
@@ -95,7 +110,7 @@ class Sweep(Result):
         if is_long and any(axis.is_ordered or axis.is_seed for axis in self.grid.axes):
             return None
         table = standings_text(self.standings, self.all_rows, self.metric)
-        table["verdict"] = table["verdict"].where(table[self.metric] != "", self._statuses())
+        table["verdict"] = table["verdict"].where(table.iloc[:, 0] != "", self._statuses())
         settings = [list(map(value_text, each.values())) for each in self.grid.settings]
         names = [axis.name for axis in self.grid.axes]
         table = pd.concat([pd.DataFrame(settings, columns=names), table], axis=1)
@@ -113,12 +128,18 @@ class Sweep(Result):
     def findings(self) -> list[str]:
         """The remarks, apart from the failures."""
         remarks = [*self._about_best(), *self.method_notes, *self._cautions()]
+        if self.summary is not None and is_loss(self.metric) and self.headline == self.title:
+            remarks.append(f"Lower {title_of(self.metric)} is better.")
         if self.all_rows is not None:
             remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))
         if repeats := sorted(filter(None, (trial.stopped_after for trial in self.record.trials))):
             when = " to ".join(map(str, dict.fromkeys([repeats[0], repeats[-1]])))
             remarks.append(f"The race stopped {count(len(repeats), 'value')} after repeat {when}.")
         return remarks
+
+    @property
+    def details(self) -> list[str]:
+        return self.comparison.details if self.comparison and not self.record.is_ablation else []
 
     @property
     def plot_height(self) -> float | None:
@@ -145,7 +166,13 @@ class Sweep(Result):
         curve = {name: value for name, value in vars(self.curve).items() if name != "smoothed"}
         names = ("is_noise", "metric", "baseline_score", "comparison", "tried", "ignored", "failed")
         own = {name: getattr(self, name) for name in (*names, "method_notes")}
-        return plain(facts | curve | own | {"values": self.to_frame().to_dict("records")})
+        return plain(
+            facts
+            | fields_of(self.decision)
+            | curve
+            | own
+            | {"values": self.to_frame().to_dict("records")}
+        )
 
     def plot(
         self, ax: "Axes | None" = None, kind: Literal["difference", "t", "3d"] = "difference"
@@ -155,19 +182,19 @@ class Sweep(Result):
         `kind="t"` draws the paired t instead, and `kind="3d"` two parameters as a 3-D scatter.
         """
         from foldwise.analyses.sweep import plot
-        from foldwise.plots import estimates, text
+        from foldwise.plots import estimates
 
         kinds = ("difference", "t", "3d")[: 1 + len(self.grid.axes)]
         if kind not in kinds:
             raise unknown("kind of plot for this sweep", kind, kinds)
         values = estimates.Estimates.of(*differences_of(self.standings))
-        value_name = text.gain_label(self.metric, self.record.base_name)
+        value_name = numbers_for(self.standings, self.metric).gain_label(self.record.base_name)
         smoothed = np.array(self.curve.smoothed) - self.baseline_score
         if kind == "t":
             values = estimates.Estimates.of([each.paired_t for each in self.standings])
             value_name = "paired t (overconfident)"
         drawing = plot.SweepDrawing(
-            self.record, self.grid, self.curve, values, self.headline, value_name
+            self.record, self.grid, self.curve, values, self.title, value_name
         )
         if self.grid.is_list_of_choices:
             return drawing.choices(ax, [each.score for each in self.standings])
@@ -194,7 +221,9 @@ class Sweep(Result):
             return []
         if self.record.is_ablation:
             return [f"The intervals are adjusted for {count(self.tried, 'candidate')}."]
-        lines = best.in_short("The best value")
+        line = (
+            f"The best of {count(len(self.standings), 'value')} is {setting_text(self.best or {})}."
+        )
         if len(plateau := self.plateau) > 1:
             ranges = []
             for axis in self.grid.axes:
@@ -202,8 +231,14 @@ class Sweep(Result):
                     values = [each[axis.name] for each in plateau]
                     ends = map(value_text, sorted({min(values), max(values)}))
                     ranges.append(f"{axis.name} {' to '.join(ends)}")
-            lines.append(f"About as good: {', '.join(ranges)} ({len(plateau):,} values).")
-        return lines
+            line += f" About as good: {', '.join(ranges)} ({len(plateau):,} values)."
+        if self.curve.at_edge and self.record.of_thresholds:
+            line += " The best threshold puts all rows, or nearly all, into one class."
+        elif edges := first_few(self.curve.at_edge):
+            line += f" The best {edges} lies at the edge of the range that was tried."
+        if self.is_noise:
+            line += " No value is surely better than another."
+        return list(filter(None, [best.figures, best.way_forward, line]))
 
     def _cautions(self) -> list[str]:
         curve, cautions = self.curve, list[str]()
@@ -226,11 +261,7 @@ class Sweep(Result):
             )
         if seeds := first_few(axis.name for axis in self.grid.axes if axis.is_seed):
             cautions.append(f"Seeds ({seeds}) differ only by chance, so keep them all, not one.")
-        if self.is_noise:
-            cautions.append("No value is surely better than another: the curve may be only noise.")
-        if edges := first_few(curve.at_edge):
-            cautions.append(f"The best {edges} lies at the edge of the range that was tried.")
-        if curve.spike:
+        if curve.spike and not self.record.of_thresholds:
             spike = setting_text(curve.spike)
             cautions.append(f"The highest single score, at {spike}, is a spike and is not trusted.")
         return cautions

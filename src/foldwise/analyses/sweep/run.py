@@ -9,7 +9,9 @@ import numpy as np
 
 from foldwise.analyses.sweep.compute import sweep_of
 from foldwise.analyses.sweep.result import Sweep
+from foldwise.analyses.sweep.thresholds import keep_threshold
 from foldwise.data import limits
+from foldwise.data.columns import is_finite_number
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.messages import message
 from foldwise.data.text import setting_text
@@ -19,6 +21,7 @@ from foldwise.engine.blending import add_blend
 from foldwise.engine.masks import Ignore
 from foldwise.engine.scoring import View
 from foldwise.engine.session import Session
+from foldwise.engine.thresholds import PARAMETER
 from foldwise.engine.trials import check_room, run_trials, store_sweep, with_scoring
 from foldwise.engine.variants import Setting
 from foldwise.fitting import is_seed
@@ -54,6 +57,10 @@ def ablate(session: Session, name: str, columns: Any, scoring: Any, ignore: Igno
 def keep(session: Session, name: str, result: Sweep, values: Any) -> None:
     """Average the trials that `values` asks for. None that failed or was stopped is among them."""
     trials, registry = result.record.trials, session.registry()
+    if result.record.of_thresholds:
+        keep_threshold(session, name, result.record, _thresholds(result, values))
+        return
+    values = "plateau" if values is None else values
     usable = {at for at, each in enumerate(result.standings) if not math.isnan(each.score)}
     if isinstance(values, str):
         chosen = [at for at in result.grid.trials_with(_named(result, values)) if at in usable]
@@ -61,6 +68,17 @@ def keep(session: Session, name: str, result: Sweep, values: Any) -> None:
         chosen = [at for each in _listed(result, values) for at in _find(result, each, usable)]
     labels = {trials[at].key: result.standings[at].name for at in chosen}
     add_blend(session, registry, name, [registry.labelled(*each) for each in labels.items()])
+
+
+def _thresholds(result: Sweep, values: Any) -> list[float]:
+    """A threshold takes no fit, so it need not be one that the sweep tried."""
+    if values is None or isinstance(values, str):
+        chosen = result.grid.trials_with(_named(result, values or "best"))
+        return [result.grid.settings[at][PARAMETER] for at in chosen]
+    listed = [each[PARAMETER] for each in _listed(result, values)]
+    if not all(map(is_finite_number, listed)):
+        raise FoldwiseError(f"values is {values!r}. Give a threshold, such as 0.3, or say 'best'.")
+    return list(map(float, listed))
 
 
 def _view(session: Session, scoring: Any, ignore: Ignore) -> View:

@@ -69,6 +69,6 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
     save_plot(leaderboard, out / "leaderboard.png")
     yield "leaderboard", "Which is best, adjusted for everything tried?", leaderboard
 
-    look = study.holdout.look(leaderboard.winner)
+    look = study.holdout.look(str(leaderboard.choice))
     study.report(out / "report.html")
     yield "look", "One look at the rows that were set aside at the start.", look

@@ -64,8 +64,7 @@ def add(
 @click.option(
     "--keep-values",
     type=click.Choice(["plateau", "best", "all"]),
-    default="plateau",
-    help="What --keep averages.",
+    help="What --keep averages.  [default: plateau]",
 )
 @click.option("--race", is_flag=True, help="Stop fitting the values that are clearly out.")
 @click.option("--plot", type=flags.OUTPUT, help="Save the curve as .png, .svg or .pdf.")
@@ -77,7 +76,7 @@ def sweep(
     name: str,
     ranges: tuple[str, ...],
     keep: str | None,
-    keep_values: str,
+    keep_values: str | None,
     race: bool,
     plot: Path | None,
     scoring: str | None,
@@ -127,8 +126,9 @@ def sweep(
 @flags.study
 @click.argument("name")
 @flags.baseline
+@flags.scoring
 @flags.refit
-def look(path: Path, name: str, baseline: str | None, **refit: Any) -> Answer:
+def look(path: Path, name: str, baseline: str | None, scoring: str | None, **refit: Any) -> Answer:
     """Score a candidate on the holdout. Each look is counted permanently.
 
     \b
@@ -141,4 +141,4 @@ def look(path: Path, name: str, baseline: str | None, **refit: Any) -> Answer:
     stored = fw.Study.open(path)
     name, baseline = full_name(stored, name), baseline and full_name(stored, baseline)
     study = reopen(stored, path, [name, baseline or stored.baseline or name], **refit).study
-    return Answer.of(study, study.holdout.look(name, baseline))
+    return Answer.of(study, study.holdout.look(name, baseline, scoring=scoring))

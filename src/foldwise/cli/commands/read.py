@@ -47,27 +47,27 @@ def compare(
 @flags.study
 @flags.baseline
 @flags.margin
-@flags.scoring
+@flags.scorings
 @flags.ignore
 def leaderboard(
     path: Path,
     baseline: str | None,
     margin: float | None,
-    scoring: str | None,
+    scorings: tuple[str, ...],
     ignore: float | None,
 ) -> Answer:
     """Rank a study's candidates against its baseline.
 
     \b
     Example:
-      foldwise leaderboard houses.study --scoring neg_mean_absolute_error
+      foldwise leaderboard houses.study --scoring mae --scoring r2
     """
     from foldwise.cli.names import full_name
 
     study = fw.Study.open(path)
     baseline = baseline and full_name(study, baseline)
     return Answer.of(
-        study, study.leaderboard(baseline, margin=margin, scoring=scoring, ignore=ignore)
+        study, study.leaderboard(baseline, margin=margin, scoring=scorings or None, ignore=ignore)
     )
 
 
@@ -104,7 +104,8 @@ def outliers(
 @command
 @flags.study
 @click.argument("file", type=flags.OUTPUT)
-def report(path: Path, file: Path) -> Answer:
+@flags.scorings
+def report(path: Path, file: Path, scorings: tuple[str, ...]) -> Answer:
     """Write a study as one HTML page that works offline.
 
     \b
@@ -115,5 +116,5 @@ def report(path: Path, file: Path) -> Answer:
 
     study = fw.Study.open(path)
     check_study_output(file, study, path)
-    study.report(file)
+    study.report(file, scoring=scorings[0] if len(scorings) == 1 else scorings or None)
     return Answer(f"Wrote {file}.", {"report": str(file)})

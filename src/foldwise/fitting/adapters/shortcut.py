@@ -1,6 +1,7 @@
 """What every shortcut provides. A shortcut gives a plain fit's predictions, or declines."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,6 +39,9 @@ class Fold(Protocol):
     def fit_and_predict(self, model: Model, may_write: bool = True) -> Predictions:
         """A plain fit's predictions. A model that may write into its input gets its own tables."""
 
+    def predicting(self) -> AbstractContextManager[None]:
+        """Time spent in this block counts as predicting, and all other time as fitting."""
+
     def once(self, key: Hashable, build: Callable[[], Any]) -> Any:
         """Build something that later series can reuse, such as binned rows."""
 
@@ -62,6 +66,10 @@ class Shortcut:
     def predict(self, models: Sequence[Model], fold: Fold) -> list[Predictions]:
         """Raise `InexactError` to have the models fitted plainly."""
         raise NotImplementedError
+
+    def time_shares(self, models: Sequence[Model]) -> list[float]:
+        """About what share of the series' time each model would take on its own."""
+        return [1.0] * len(models)
 
     def settings(self, model: Model) -> dict[str, Any]:
         return public_attributes(model)
@@ -104,8 +112,13 @@ class Ladder(Shortcut):
     def predict(self, models: Sequence[Model], fold: Fold) -> list[Predictions]:
         wanted = [int(self.size(model)) for model in models]
         fitted, coding = self.fit(models[wanted.index(max(wanted))], fold)
-        by_size = dict(self.predict_sizes(fitted, coding, wanted, fold.X_test))
+        with fold.predicting():
+            by_size = dict(self.predict_sizes(fitted, coding, wanted, fold.X_test))
         return [by_size[size] for size in wanted]
+
+    def time_shares(self, models: Sequence[Model]) -> list[float]:
+        sizes = np.array([self.size(model) for model in models])
+        return (sizes / sizes.max()).tolist()
 
     def predict_sizes(
         self, fitted: Model, coding: Coding | None, wanted: Sequence[int], X: Table

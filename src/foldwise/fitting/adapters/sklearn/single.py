@@ -50,10 +50,12 @@ def _predict(model: Model, fold: Fold) -> Predictions:
         return fold.fit_and_predict(model)
     if not isinstance(model, kernel_machines()):  # Trees and neighbours pick the likeliest class.
         fitted, coding = fold.fit(model)
-        return to_predictions({"proba": fitted.predict_proba(X)}, X.shape[0], coding)
+        with fold.predicting():
+            return to_predictions({"proba": fitted.predict_proba(X)}, X.shape[0], coding)
     if hasattr(model, "predict_proba") or len(np.unique(rows.target)) != 2:
         return fold.fit_and_predict(model)
     fitted, coding = fold.fit(model)
-    decision = fitted.decision_function(X)
+    with fold.predicting():
+        decision = fitted.decision_function(X)
     responses = {"predict": fitted.classes_[(decision >= 0).astype(int)], "decision": decision}
     return to_predictions(responses, X.shape[0], coding)

@@ -1,0 +1,111 @@
+"""Shrink a difference by as much as the whole family of candidates suggests is luck.
+
+The candidates near the top are taken to differ in truth by some multiple of their noise (the
+g-prior of Zellner 1986), which their spread estimates, as for James and Stein (1961). Any one may
+stand out from the rest, and candidates that predict alike then stand out with it.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, gammainc, logit
+
+from foldwise.data.rows import Array
+from foldwise.data.threads import limit_threads
+from foldwise.inference.design import Design, Evidence
+from foldwise.inference.joint import sample_by_score
+from foldwise.inference.noise import loadings
+from foldwise.inference.posterior import Posterior
+
+_MOST_CANDIDATES = 200
+_CLOSE = 4
+"""In standard errors behind the runner-up. Poorer candidates say nothing of those near the top."""
+_VARIANCE_OF_STANDING_OUT = 9
+"""As a multiple of the noise. These two constants were tuned by simulation."""
+
+
+class _Deviation(NamedTuple):
+    """A candidate's difference from the mean of those near the top."""
+
+    direction: Array
+    """That of its noise, as a unit vector."""
+    z: float
+    stands_out: float
+    """The probability that it does."""
+
+
+class Shrinkage:
+    """`planned` were singled out before any score was seen, as a baseline is."""
+
+    def __init__(
+        self, design: Design, evidence: Sequence[Evidence], planned: Collection[Evidence]
+    ) -> None:
+        self._design, self._planned = design, planned
+        self._use_effects = all(each.effects is not None for each in evidence)
+        ranked = sample_by_score(list(dict.fromkeys(evidence)), _MOST_CANDIDATES)
+        self._luck = 0.0
+        """The share of a typical difference near the top that is noise."""
+        if len(ranked) > 2:
+            self._runner_up = ranked[-2].score, self._loadings(ranked[-2])
+            self._measure_spread([each for each in ranked if self._is_close(each)])
+
+    def applied(self, plain: Posterior, challenger: Evidence, baseline: Evidence) -> Posterior:
+        pair = challenger, baseline
+        if not (self._luck and 0 < plain.error < math.inf and all(map(self._is_close, pair))):
+            return plain
+        noise = _unit(self._loadings(challenger) - self._loadings(baseline))
+        z, luck = plain.mean / plain.error, self._luck
+        mean, variance = (1 - luck) * z, 1 - luck
+        for each in map(self._deviation, pair):
+            correlation, chance = float(noise @ each.direction), each.stands_out
+            restored = luck * correlation * each.z
+            mean += chance * restored
+            variance += chance * luck * correlation**2 + chance * (1 - chance) * restored**2
+        # Shrinking never reverses the order of two scores.
+        share = float(np.clip(mean / z, 0.01, 1)) if z else 0.0
+        return Posterior(share * plain.mean, min(variance, 1) ** 0.5 * plain.error, plain.df)
+
+    def _measure_spread(self, close: Sequence[Evidence]) -> None:
+        vectors = np.array([self._loadings(each) for each in close])
+        scores = np.array([each.score for each in close])
+        self._centre = float(scores.mean()), vectors.mean(axis=0)
+        vectors -= self._centre[1]
+        errors = np.linalg.norm(vectors, axis=1)
+        if np.count_nonzero(varies := errors > 0) < 3:
+            return
+        vectors, z = (
+            vectors[varies] / errors[varies, None],
+            (scores - scores.mean())[varies] / errors[varies],
+        )
+        with limit_threads(1, "blas"):
+            self._df = len(z) ** 2 / np.sum((vectors @ vectors.T) ** 2)  # Satterthwaite (1946).
+        # The mean of a gamma posterior that ends at 1. One direction of noise is not shrunk at all.
+        shape, rate = (self._df - 1) / 2, self._df * np.mean(z**2) / 2
+        if shape > 1e-9:
+            below = gammainc(shape, rate)
+            self._luck = (
+                shape / rate * gammainc(shape + 1, rate) / below if below else shape / (shape + 1)
+            )
+
+    def _deviation(self, evidence: Evidence) -> _Deviation:
+        vector = self._loadings(evidence) - self._centre[1]
+        z = (evidence.score - self._centre[0]) / (np.linalg.norm(vector) or math.inf)
+        usual = 1 / self._luck
+        wide = usual + _VARIANCE_OF_STANDING_OUT
+        log_ratio = (z * z * (1 / usual - 1 / wide) - math.log(wide / usual)) / 2
+        prior = 0.5 if evidence in self._planned else 0.5 / self._df
+        return _Deviation(_unit(vector), float(z), float(expit(logit(prior) + log_ratio)))
+
+    def _is_close(self, evidence: Evidence) -> bool:
+        score, vector = self._runner_up
+        error = math.hypot(np.linalg.norm(self._loadings(evidence) - vector), evidence.step)
+        return score - evidence.score <= _CLOSE * error
+
+    def _loadings(self, evidence: Evidence) -> Array:
+        return loadings(self._design, evidence, self._use_effects)
+
+
+def _unit(vector: Array) -> Array:
+    return vector / (np.linalg.norm(vector) or 1.0)

@@ -107,7 +107,8 @@ def _winners(problem, kind, draws):
             best, frame = settings.index(result.best), result.to_frame()
             top = settings.index(frame.loc[frame["score"].idxmax(), list(settings[0])].to_dict())
             chosen = base if result.choice == "base" else best
-            losses = {"top score": truth.max() - truth[top], "choice": truth.max() - truth[chosen]}
+            extra_loss = 100 * (truth / truth.max() - 1)
+            losses = {"top score": extra_loss[top], "choice": extra_loss[chosen]}
             bases = {base: result.comparison}
             if kind != "search":
                 names = [each.name for each in result.standings]
@@ -122,11 +123,12 @@ def report_winners(problems, draws):
     kinds = [(each, kind) for each in problems for kind in tuned.spaces_of(each)]
     winners = pd.DataFrame([row for each in kinds for row in _winners(*each, draws)])
     losses = winners[["top score", "choice"]].mul(winners["weight"], axis=0)
-    by_case = losses.groupby([winners["kind"], winners["problem"]]).sum()
-    relative = by_case.div(by_case["top score"], axis=0).groupby("kind").mean()
+    kinds = winners["kind"]
+    by_kind = losses.groupby(kinds).sum().div(winners["weight"].groupby(kinds).sum(), axis=0)
+    by_kind.loc["mean"] = by_kind.mean()
     others = winners[~winners["is base"]]
     return [
         calibration(others, pd.Series("all", others.index)),
         calibration(others, others["kind"]),
-        relative.rename_axis(columns="loss, relative to the top score's"),
+        by_kind.rename_axis(columns="% more loss than the best setting"),
     ]

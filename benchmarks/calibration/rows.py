@@ -49,8 +49,9 @@ def _against_the_power_curve(case):
     sizes, undecided = np.log(power.index), first.dropna(subset="needed")
     true_rows = np.exp(np.interp(0.5, power.cummax(), sizes, right=np.inf))
     found = np.interp(np.log(undecided["needed"].astype(float)), sizes, power)
-    # Below the smallest size the true figure is unknown, and at most that size.
-    return undecided.assign(found=found, ratio=undecided["needed"] / true_rows)
+    # A difference that is due to overfitting shrinks with more rows, and may never be found.
+    lasts = case.loc[case["rows"] == case["rows"].max(), "difference"].mean() / truth >= 0.5
+    return undecided.assign(found=found, ratio=undecided["needed"] / true_rows, lasts=lasts)
 
 
 def _summary(results):
@@ -74,8 +75,9 @@ def report_rows(problems, draws):
         cases = table.reset_index(drop=True).groupby(["metric", "pair"])
         results[problem.name] = pd.concat([_against_the_power_curve(case) for _, case in cases])
     everything = pd.concat(results.values())
-    by_pair = {pair: each for pair, each in everything.groupby("pair")}  # noqa: C416
-    return [
-        pd.DataFrame({name: _summary(each) for name, each in parts.items()}).T
-        for parts in (results | {"all": everything}, by_pair)
-    ]
+    parts = {name: each[each["lasts"]] for name, each in results.items()} | {
+        "differences that last": everything[everything["lasts"]],
+        "differences that shrink": everything[~everything["lasts"]],
+        "all": everything,
+    }
+    return [pd.DataFrame({name: _summary(each) for name, each in parts.items()}).T]

@@ -59,7 +59,7 @@ def test_models_that_predict_the_same_are_equivalent(twin):
         result = fw.compare(twin, LinearRegression(), X, y, repeats=2)
     assert (result.verdict, result.p_value, result.not_worse) == ("equivalent", 1, True)
     assert (result.paired_t.pvalue, result.corrected_t.pvalue) == (1, 1)
-    assert "predict the same" in str(result)
+    assert "scores exactly the same" in str(result)
 
 
 def test_the_reference_tests_are_scipys():
@@ -88,7 +88,7 @@ def test_a_win_that_holds_only_alone_says_so():
     study.baseline = min(study.names, key=lambda name: study.scores(name).mean())
     frame = study.leaderboard().to_frame()
     lucky = study.compare(frame.query("verdict == 'undecided' and alone == 'better'").index[0])
-    assert "adjusted for 60 candidates)\n  It is better before the adjustment" in str(lucky)
+    assert "60 candidates). Verdict: undecided.\n  It is better before the adjustment" in str(lucky)
     assert lucky.to_dict()["alone"]["verdict"] == "better"
 
 
@@ -105,7 +105,7 @@ def test_a_win_that_holds_only_alone_says_so():
 def test_margins(scale, margin, verdict, not_worse):
     result = noisy_study([1, scale]).compare("1", margin=margin)
     assert (result.verdict, result.not_worse) == (verdict, not_worse)
-    assert ("smallest detectable difference" in str(result)) == (verdict == "undecided")
+    assert ("You have 200." in str(result)) == (verdict == "undecided")
 
 
 def test_the_few_rows_behind_a_difference_are_named_by_the_users_index():

@@ -28,7 +28,8 @@ def test_other_values_in_the_holdout_change_nothing_but_a_look_and_the_final_fit
         study.keep("tuned", sweep, "all").blend("blend", ["tuned", "trimmed"])
         results = [sweep, study.leaderboard(ignore=0.05), study.compare("blend"), study.outliers()]
         results += [study.ablate("ridge", ["a"])]
-        facts = [[each.to_dict() for each in results], str(study.predictions("blend").tolist())]
+        dicts = [each.to_dict() | {"fit_times": None, "predict_times": None} for each in results]
+        facts = [dicts, str(study.predictions("blend").tolist())]
         return facts, study.holdout.look("blend").score, study.fit("blend").predict(X[:1])
 
     ours, theirs = (
@@ -58,7 +59,7 @@ def test_looks_equal_plain_fits_and_spend_ever_less():
     assert alone.score == pytest.approx(plain_score(DummyRegressor()))
     looks = [study.holdout.look(name) for name in ("ridge", "b", "mix")]
     assert [1 - look.comparison.level for look in looks] == pytest.approx(
-        [0.05 / 2, 0.05 / 6, 0.05 / 12]
+        [0.1 / 2, 0.1 / 6, 0.1 / 12]
     )
     assert looks[0].score == pytest.approx(plain_score(Ridge()))
     assert looks[0].interval[0] < looks[0].score < looks[0].interval[1] <= 1

@@ -92,7 +92,7 @@ def test_it_reads_the_same_from_the_file_as_json_and_from_a_pickle(searched, tmp
     assert stored.searches["svm: search"].to_dict() == search.to_dict()
     assert json.loads(json.dumps(search.to_dict(), allow_nan=False))["best"] == search.best
     assert str(pickle.loads(pickle.dumps(search))) == str(search)
-    assert search.headline in stored.report(tmp_path / "r.html").read_text()
+    assert search.title in stored.report(tmp_path / "r.html").read_text()
 
 
 def test_the_plot_has_a_panel_for_each_parameter_with_every_trial(searched):

@@ -192,13 +192,13 @@ def test_the_leaderboard_chooses_a_blend_over_the_member_that_was_luckiest(tmp_p
         y = random.normal(size=80)
         shared = y + random.normal(size=80)
         guesses = {f"m{k}": shared + 0.05 * random.normal(size=80) for k in range(6)}
-        study = study_of(y, guesses).blend("mix", weights="learned")
+        study = study_of(y, {"poor": shared + 1} | guesses).blend("mix", weights="learned")
         board = study.leaderboard()
         if board.winner != "mix" and len(study.weights("mix")) > 1:
             break
     assert board.choice == board.to_dict()["choice"] == "mix"
-    assert str(board).startswith("Use mix")
-    assert "Use the blend “mix”" in study.report(tmp_path / "r.html").read_text(encoding="utf-8")
+    assert str(board).startswith('Use "mix"')
+    assert "Use “mix”" in study.report(tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_bad_requests_are_refused():

@@ -1,48 +1,49 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import Ridge
 
 import foldwise as fw
-from foldwise.analyses.standings import Standing
+from benchmarks.calibration.looks import Column
+from foldwise.analyses.holdout.looks import looks_with_status
 from foldwise.report.answer import Conclusion
+from foldwise.study import session_of
+
+HELD = np.arange(500) < 100
 
 
-@pytest.fixture(scope="module")
-def answer():
-    random = np.random.default_rng(0)
-    X = random.normal(size=(200, 1))
-    study = fw.Study(X, 3 * X[:, 0] + random.normal(size=200), repeats=1, n_jobs=1)
-    study.add("old", DummyRegressor()).add("new", Ridge())
-    looks = [(study.holdout.look("new"), True)]
-    return Conclusion(study.leaderboard(), study.compare("new"), "old", 40, looks)
+def answer_for(spread, on_holdout=None):
+    """The baseline's errors have a spread of 1, and the challenger's this one."""
+    random = np.random.default_rng(1)
+    spreads = np.column_stack([np.ones(500), np.where(HELD, on_holdout or spread, spread)])
+    y = 3 * random.normal(size=500)
+    X = y[:, np.newaxis] + spreads * random.normal(size=(500, 2))
+    study = fw.Study(X, y, scoring="mae", holdout=HELD, repeats=1, n_jobs=1)
+    study.add("old", Column(), features=[0]).add("new", Column(), features=[1])
+    if on_holdout:
+        study.holdout.look("new")
+    return Conclusion(study.leaderboard(), "old", 100, looks_with_status(session_of(study)))
 
 
 @pytest.mark.parametrize(
-    ("interval", "headline", "first_word"),
+    ("spread", "start", "how_sure"),
     [
-        ((1, 3), "“new” is better than the baseline, “old”", "Yes:"),
-        ((-1, 3), "“new” scores highest, but its lead over the baseline may be luck", "Not"),
-        ((-3, 1), "Nothing is shown to beat the baseline, “old”", "Not"),
-        ((0, 0), "Nothing is shown to beat the baseline, “old”", "No."),
-        ((-3, -1), "The baseline, “old”, is better than every other candidate", "No."),
+        (0.5, "Use “new”: it is better than “old”", "Luck does not explain"),
+        (0.88, "Use “new”: it is probably better than “old”", "By cross-validation, the chance"),
+        (2, "Use “old”: it is better than “new”", "Luck does not explain"),
     ],
 )
-def test_the_answer_is_no_surer_than_the_interval(answer, interval, headline, first_word):
-    lead = replace(answer.lead, interval=interval, difference=np.mean(interval))
-    rows = (Standing("new", verdict=lead.verdict), Standing("old", verdict="equivalent"))
-    board = replace(answer.board, standings=rows)
-    changed = replace(answer, board=board, lead=lead)
-    assert changed.headline == headline
-    assert changed.questions["Is anything really better?"][0].split()[0] == first_word
+def test_the_recommendation_is_no_surer_than_the_interval(spread, start, how_sure):
+    answer = answer_for(spread)
+    first, second = answer.recommendation
+    assert first.startswith(start)
+    assert second.startswith("In cross-validation its MAE is 0.")
+    assert second.endswith("lower is better.")
+    assert answer.questions["How sure is that?"][0].startswith(how_sure)
 
 
-def test_a_holdout_that_contradicts_the_lead_reaches_the_headline(answer):
-    [(look, _)] = answer.looks
-    worse = replace(look.comparison, difference=-2, interval=(-3, -1), _alone=None)
-    changed = replace(answer, looks=[(replace(look, comparison=worse), True)])
-    assert changed.headline.endswith("The holdout disagrees")
-    [line] = changed.questions["What did the holdout say?"]
-    assert line.startswith("“new” is worse than “old” there.")
+def test_a_holdout_that_contradicts_cross_validation_overrules_it():
+    answer = answer_for(0.5, on_holdout=3)
+    assert (answer.board.choice, answer.choice) == ("new", "old")
+    assert answer.recommendation[0].startswith(
+        "Use “old”: it is better than “new” (over 99%, by the"
+    )
+    assert "contradicts" in answer.cautions[0]

@@ -61,7 +61,7 @@ def test_the_page_is_quiet_offline_and_fits_the_screen(browser, report, width):
     cells = page.locator("#leaderboard tbody th").all_inner_texts()
     assert set(NAMES) <= {cell.partition("\n")[0] for cell in cells}
     assert page.locator("script, b, i").count() == 0
-    assert page.locator("section").count() == page.locator("nav a").count() == 6
+    assert page.locator("section").count() == page.locator("nav a").count() == 7
     images = page.evaluate("[...document.images].map(each => [each.naturalWidth, each.width])")
-    assert len(images) == 8
+    assert len(images) == 11
     assert all(0 < 0.8 * natural <= shown for natural, shown in images)

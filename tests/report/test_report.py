@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import precision_score, recall_score
 from sklearn.svm import LinearSVC
 
 import foldwise as fw
@@ -29,7 +30,7 @@ def words_of(path):
 def test_a_reopened_study_reports_everything_and_is_left_as_it_was(tmp_path, monkeypatch):
     file = tmp_path / "a.study"
     study = new_study(path=file)
-    sweep = study.sweep("ridge", alpha=[-1, 1, 1000])
+    sweep = study.sweep("ridge", alpha=[-1, 100, 1000])
     look = study.holdout.look("ridge")
     study.holdout.record("ridge", 0.4321)
     with pytest.raises(fw.FoldwiseError):
@@ -40,27 +41,32 @@ def test_a_reopened_study_reports_everything_and_is_left_as_it_was(tmp_path, mon
 
     words = words_of(fw.Study.open(file).report(tmp_path / "r.html"))
     in_order = [
-        "“ridge” is better than the baseline, “constant”",
-        "“ridge” is better than “constant” there",
+        "Use “ridge”: it is better than “constant”",
+        "For “ridge” against “constant”, it agrees with cross-validation",
         "0.4321",
+        "Other metrics, and the time per fold",
         "broken failed",
+        "Predicted against actual values",
+        look.headline,
         sweep.headline,
         "1 value failed",
+        "are outliers for ridge",
         study.compare("ridge").figures,
-        "are outliers for constant",
-        look.headline,
+        "Every interval is adjusted",
         "Ridge()",
         f"numpy {np.__version__}",
     ]
     places = [words.index(text) for text in in_order]
     assert places == sorted(places)
+    assert "the corrected t is" in words
     assert file.read_bytes() == stored
     assert not pyplot.get_fignums()
     assert dict(matplotlib.rcParams.copy()) == settings
 
 
-def test_holdout_targets_change_nothing_in_the_page(tmp_path):
+def test_holdout_targets_change_nothing_in_the_page(tmp_path, monkeypatch):
     held = np.arange(200) < 40
+    monkeypatch.setattr("foldwise.analyses.leaderboard.result.duration", lambda seconds: "")
     first = new_study(holdout=held).report(tmp_path / "a.html")
     second = new_study(np.where(held, Y + 1000, Y), holdout=held).report(tmp_path / "b.html")
     assert first.read_bytes() == second.read_bytes()
@@ -114,3 +120,41 @@ def test_bad_paths_are_refused(tmp_path):
     with pytest.raises(fw.FoldwiseError, match="Cannot write"):
         study.report(tmp_path / "no" / "r.html")
     assert fw.Study.open(file).names == ["constant", "ridge"]
+
+
+def test_the_prose_has_no_code_and_the_folds_are_collapsed(tmp_path):
+    wild = np.where(np.arange(200) == 50, 60, Y)
+    study = new_study(wild, holdout=None).add("trimmed", fw.Trimmed(Ridge()))
+    rare = fw.Study(X, Y > 4.5, repeats=2, n_jobs=1).add("m", LogisticRegression())
+    with pytest.raises(fw.FoldwiseError):
+        rare.add("broken", LogisticRegression(C=-1))
+    rare.keep("kept", rare.thresholds("m", scoring="f1"))
+    for each in (study, rare):
+        page = each.report(tmp_path / "r.html")
+        prose = words_of(page).partition("The candidates and their models")[0]
+        assert not re.search(r"study\.|fw\.|scoring=|\(\)|matching option|neg_", prose)
+        folds = page.read_text(encoding="utf-8").partition('<section id="folds">')[2]
+        assert folds.index('<details class="card">') < folds.index("<img")
+
+
+def test_the_confusion_matrix_and_the_metrics_are_those_of_the_recommended_model(tmp_path):
+    target = Y > 4
+    study = fw.Study(X, target, repeats=1, holdout=None, n_jobs=1).add("m", LogisticRegression())
+    study.keep("kept", study.thresholds("m", scoring="recall"), values=0.1)
+    flagged = study.predictions("m")[True] >= 0.1
+    words = words_of(study.report(tmp_path / "r.html", scoring=["recall", "auc"]))
+    assert words.index("Use “kept”") < words.index("How “kept” predicts")
+    assert f"It finds {recall_score(target, flagged):.0%} of the “True” rows" in words
+    assert f"calls “True”, {precision_score(target, flagged):.0%} are" in words
+    assert "This model uses 0.1." in words
+    assert "candidate recall AUC fit predict" in words
+
+
+@pytest.mark.parametrize("n_classes", [3, 14])
+def test_several_classes_get_a_confusion_matrix_and_no_threshold(tmp_path, n_classes):
+    target = np.argsort(np.argsort(Y)) * n_classes // 200
+    study = fw.Study(X, target, task="classification", repeats=1, n_jobs=1)
+    words = words_of(study.add("m", LogisticRegression()).report(tmp_path / "r.html"))
+    assert "Right and wrong classes" in words
+    assert "surest of the most likely class" in words
+    assert "another threshold" not in words

@@ -60,7 +60,7 @@ def test_everything_in_it_is_there(path, tmp_path):
     assert [(look.number, look.spent) for look in looks] == [(0, 0), (1, 1), (2, 1)]
     assert looks[2].to_frame()["C"].tolist() == [-1, 1e-6, 1, 3]
     assert study.predictions("blend").index.equals(X.index)
-    assert "Look 1 at the holdout. blend vs prior" in study.report(tmp_path / "r.html").read_text()
+    assert "Look 1 at the holdout: blend vs prior" in study.report(tmp_path / "r.html").read_text()
 
 
 def test_its_scores_are_those_of_plain_fits(path):
@@ -88,5 +88,5 @@ def test_a_stored_search_and_its_blend_are_whole(tmp_path):
     assert search.to_frame()["status"].value_counts().tolist() == [10, 6]
     assert search.tried == 18
     assert sum(study.weights("tuned").values()) == pytest.approx(1)
-    assert study.leaderboard().parameters["logistic"] == {"C": 1.0}
+    assert study.leaderboard().weights["tuned"] == study.weights("tuned")
     assert study.keep("again", search).scores("again") == pytest.approx(study.scores("tuned"))

@@ -14,6 +14,7 @@ from foldwise.analyses.section import Section, Subject
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
 from foldwise.engine.masks import USUAL_OUTLIER_SHARE, Ignore, smallest_losses, worst_rows
+from foldwise.engine.overfitting import cost_of_overfitting
 from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
 from foldwise.engine.times import times_of
@@ -61,7 +62,6 @@ def comparison_of(
     can_repeat = setup.request.source == "drawn" and not view.design.follows_time
     unadjusted = Comparison(
         **interval_fields(alone),
-        **time_fields(verdicts, [challenger, baseline]),
         challenger=challenger.label,
         baseline=baseline.label,
         metric=view.metric.name,
@@ -83,25 +83,14 @@ def comparison_of(
         outdated=tuple(each.label for each in outdated),
         method_notes=(*verdicts.method_notes, *threshold_notes(verdicts, [challenger, baseline])),
     )
-    options = [option_of(verdicts, each, 0.0) for each in (challenger, baseline)]
-    tolerance = tolerance_of(view.metric, max(ours.score, theirs.score), margin)
-    unadjusted = _decided(unadjusted, alone, options, tolerance)
+    unadjusted = _decided(unadjusted, alone, verdicts, challenger, baseline)
     result = replace(unadjusted, **interval_fields(adjusted), tried=verdicts.tried)
-    return replace(_decided(result, adjusted, options, tolerance), _alone=unadjusted)
+    return replace(_decided(result, adjusted, verdicts, challenger, baseline), _alone=unadjusted)
 
 
 def option_of(verdicts: Verdicts, candidate: Candidate, gain: float) -> Option:
     times = times_of(verdicts.session.store, verdicts.registry, candidate)
     return Option(candidate.label, gain, times)
-
-
-def time_fields(verdicts: Verdicts, candidates: Sequence[Candidate]) -> dict[str, Any]:
-    options = [option_of(verdicts, each, 0.0) for each in candidates]
-    times = {each.name: each.times for each in options if each.times}
-    return {
-        "fit_times": {name: each.fit for name, each in times.items()},
-        "predict_times": {name: each.predict for name, each in times.items()},
-    }
 
 
 def threshold_notes(verdicts: Verdicts, candidates: Sequence[Candidate]) -> list[str]:
@@ -156,18 +145,22 @@ def report_section(subject: Subject) -> Section | None:
 
 
 def _decided(
-    comparison: Comparison,
-    estimate: Estimate,
-    options: Sequence[Option],
-    tolerance: float,
+    comparison: Comparison, estimate: Estimate, verdicts: Verdicts, *pair: Candidate
 ) -> Comparison:
     if comparison.outdated:
         return replace(comparison, decision=Decision())
     if comparison.flattered and comparison.all_rows:
         return replace(comparison, decision=comparison.all_rows.decision)
-    decision = decision_of(estimate.posterior, options[0], options[1], tolerance)
+    challenger, baseline = (option_of(verdicts, each, 0.0) for each in pair)
+    tolerance = tolerance_of(
+        verdicts.view.metric, max(map(verdicts.score, pair)), comparison.margin
+    )
+    decision = decision_of(estimate.posterior, challenger, baseline, tolerance)
     if comparison.verdict == "undecided":
-        needed, is_bound = rows_needed(comparison.n_rows, estimate, comparison.margin)
+        ours, theirs = (cost_of_overfitting(verdicts, each) for each in pair)
+        needed, is_bound = rows_needed(
+            comparison.n_rows, estimate, comparison.margin, theirs - ours
+        )
         decision = replace(decision, rows_needed=needed, rows_needed_is_lower_bound=is_bound)
     return replace(comparison, decision=decision)
 

@@ -1,7 +1,7 @@
 """The result of comparing two candidates: its verdict, its decision, its text and its plot."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -72,9 +72,6 @@ class Comparison(Decided, Result):
     tried: int = 2
     """The number of distinct candidates that the interval is adjusted for."""
     positive_class: Any = None
-    fit_times: Mapping[str, float] = field(default_factory=dict)
-    """By name, the seconds per fold on one core, where they are known."""
-    predict_times: Mapping[str, float] = field(default_factory=dict)
     repeat_gain: float = 0.0
     """The share by which further repeats could narrow the interval; 0 if there can be none."""
     paired_t: TTest | None = None

@@ -35,7 +35,7 @@ def count_stopped(store: Store, setup: Setup, key: str, n_folds: int) -> None:
 def _identify(
     store: Store, setup: Setup, key: str, predictions: Predictions, digest: str | None = None
 ) -> None:
-    if store.candidate(key).identity:
+    if (candidate := store.candidate(key)).identity:
         return
     total, within = checksum(predictions[: setup.folds.bounds[setup.folds_in(1)]])
 
@@ -52,5 +52,7 @@ def _identify(
         )
 
     twin = next(iter(store.with_digest(digest)), None) if digest else None
-    twin = twin or next(filter(agrees, store.with_checksum(total, within)), None)
+    # Format version 1 kept candidates apart that differ only by rounding, so several may agree.
+    alike = sorted(store.with_checksum(total, within), key=lambda e: e.label != candidate.label)
+    twin = twin or next(filter(agrees, alike), None)
     store.identify(key, str(twin.identity) if twin else digest or key, total)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from foldwise.data.digests import digest_of_json
 from foldwise.data.folds import Folds
 from foldwise.data.rows import Rows
 from foldwise.fitting.adapters import adapter_of
-from foldwise.fitting.adapters.shortcut import Model, Shortcut
+from foldwise.fitting.adapters.shortcut import Ladder, Model, Shortcut
 from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.sample import WEIGHT
@@ -33,6 +34,8 @@ class PlannedModel:
     series: Hashable = None
     """Equal for candidates that one fit serves, if they train on the same rows."""
     conversion: Conversion | None = None
+    shared_fit: str | None = None
+    """As in `Times`. Unlike `series`, it is the same in every process."""
 
 
 class Task(NamedTuple):
@@ -50,7 +53,12 @@ def plan_model(recipe: Recipe, model: Model, rows: Rows, shortcuts: bool) -> Pla
     steps, last = split_pipeline(model, rows, is_weighted=rows.weights is not None or bool(params))
     shortcut, series = _find_shortcut(last)
     conversion = shortcut.conversion(last) if shortcut and not steps else None
-    return PlannedModel(recipe, last, steps, shortcut, (steps, series or id(last)), conversion)
+    ladder = None
+    if isinstance(shortcut, Ladder):
+        ladder = digest_of_json([str(series), *(each.key for each in steps)])
+    return PlannedModel(
+        recipe, last, steps, shortcut, (steps, series or id(last)), conversion, ladder
+    )
 
 
 def one_fit_serves(a: Recipe, b: Recipe, rows: Rows) -> bool:

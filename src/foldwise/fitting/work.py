@@ -9,13 +9,12 @@ from typing import Any
 from joblib import parallel_config
 from sklearn import config_context, get_config
 
-from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import notice
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Failure, Predictions, TimedPredictions, Times
 from foldwise.data.rows import Rows
 from foldwise.data.table import take_rows
-from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model, Shortcut
+from foldwise.fitting.adapters.shortcut import InexactError, Model, Shortcut
 from foldwise.fitting.failures import failure_of
 from foldwise.fitting.fold import FoldTables
 from foldwise.fitting.models import name_of
@@ -81,11 +80,8 @@ def _do_series(
     after_steps = steps.stopwatch.read()
     done, shares = _predict(shortcut, models, fold, number)
     own, spent = steps.stopwatch.read() - after_steps, (perf_counter() - start) / len(series)
-    ladder = None
-    if isinstance(shortcut, Ladder):
-        ladder = digest_of_json([str(series[0].series), *(each.key for each in series[0].steps)])
     alone = ((steps.seconds + share * own).tolist() for share in shares)
-    times = (Times(fit, predict, ladder) for fit, predict in alone)
+    times = (Times(fit, predict, series[0].shared_fit) for fit, predict in alone)
     return [
         each
         if isinstance(each, Failure)

@@ -51,8 +51,8 @@ class Family:
         adjusted, alone = as_one_of(self._tests(is_against)), as_one_of(1)
         shrunk = self._shrinkage.applied(alone.posterior, challenger, baseline)
         if adjusted.p_value < ALPHA:  # The probability may not cast doubt on a verdict.
-            least = -float(stdtrit(shrunk.df, ALPHA / 2)) * shrunk.error
-            shrunk = replace(shrunk, mean=math.copysign(max(abs(shrunk.mean), least), shrunk.mean))
+            critical = -float(stdtrit(shrunk.df, ALPHA / 2))
+            shrunk = replace(shrunk, error=min(shrunk.error, abs(shrunk.mean) / critical))
         return replace(adjusted, posterior=shrunk), alone
 
     def risk(self, choice: Evidence, rivals: Mapping[Evidence, Posterior]) -> float:

@@ -4,22 +4,28 @@ import math
 
 from foldwise.inference.estimate import Estimate
 
-_SPARE = 1.25
-"""Without this factor, a difference of just the expected size would show half of the time."""
+_SPARE = 1.6
+"""The differences that get a figure tend to look larger than they are. Tuned by simulation."""
 
 
-def rows_needed(n_rows: int, estimate: Estimate, margin: float | None) -> tuple[int, bool]:
+def rows_needed(
+    n_rows: int, estimate: Estimate, margin: float | None, from_overfitting: float
+) -> tuple[int, bool]:
     """The rows, and whether that is only a lower bound.
 
     An interval narrows with the root of the rows, until it leaves out 0 or fits into the margin.
     A difference within one standard error of 0 might be any size down to 0, so it gets the rows
-    that would do if it were one standard error larger.
+    that would do if it were one standard error larger. So does one of which the part
+    `from_overfitting` is half or more, since that part shrinks with more rows.
     """
     expected, error = abs(estimate.posterior.mean), estimate.posterior.error
     if not math.isfinite(error):
         return _rounded_up(n_rows + 1), True
     room = max(expected, (margin or 0) - expected)
-    is_bound = room < error
+    may_shrink = (
+        room == expected and from_overfitting * estimate.difference >= estimate.difference**2 / 2
+    )
+    is_bound = room < error or may_shrink
     factor = (
         (estimate.reach / (room + error)) ** 2
         if is_bound

@@ -23,7 +23,9 @@ _MOST_CANDIDATES = 200
 _CLOSE = 4
 """In standard errors behind the runner-up. Poorer candidates say nothing of those near the top."""
 _VARIANCE_OF_STANDING_OUT = 9
-"""As a multiple of the noise. These two constants were tuned by simulation."""
+"""As a multiple of the noise. These constants were tuned by simulation."""
+_WIDENING = 0.3
+"""Among many candidates, a winner also tends to be one whose noise the sample understates."""
 
 
 class _Deviation(NamedTuple):
@@ -65,7 +67,9 @@ class Shrinkage:
             variance += chance * luck * correlation**2 + chance * (1 - chance) * restored**2
         # Shrinking never reverses the order of two scores.
         share = float(np.clip(mean / z, 0.01, 1)) if z else 0.0
-        return Posterior(share * plain.mean, min(variance, 1) ** 0.5 * plain.error, plain.df)
+        widening = 1 + _WIDENING * (1 - 1 / self._df)
+        error = widening * min(variance, 1) ** 0.5 * plain.error
+        return Posterior(share * plain.mean, error, plain.df)
 
     def _measure_spread(self, close: Sequence[Evidence]) -> None:
         vectors = np.array([self._loadings(each) for each in close])

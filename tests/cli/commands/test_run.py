@@ -32,7 +32,7 @@ def scores(answer):
 
 def test_the_stock_set_runs_and_stores_nothing(cli):
     result = cli("run data.csv --target Y --repeats 1 --folds 2 --jobs 1")
-    assert all(name in result.stdout for name in ("forest", "booster", "constant", "vs linear"))
+    assert all(name in result.stdout for name in ("forest", "booster", "constant", 'Use "'))
     for said in ("regression", "categories: 'town'", "no holdout", "'id' looks like a row id"):
         assert said in result.stderr
     assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "labels.csv"]

@@ -1,14 +1,14 @@
 """Choose the leaderboard's rows, and put them in order."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import pandas as pd
 
-from foldwise.analyses.compare import threshold_notes, time_fields
+from foldwise.analyses.compare import threshold_notes
 from foldwise.analyses.differing import differing_parameters
 from foldwise.analyses.leaderboard.choice import decide
 from foldwise.analyses.leaderboard.result import Leaderboard
@@ -23,6 +23,7 @@ from foldwise.engine.masks import Ignore
 from foldwise.engine.registry import Registry
 from foldwise.engine.search.bias import expected_score
 from foldwise.engine.session import Session
+from foldwise.engine.times import times_of
 from foldwise.engine.trials import verdicts_as_asked
 from foldwise.engine.verdicts import Verdicts
 from foldwise.store.records import Candidate, SweepRecord
@@ -63,6 +64,7 @@ def leaderboard(
     decision, comparison = decide(
         verdicts if is_fair or not whole else whole, ranked, baseline, margin
     )
+    times = {each.label: times_of(session.store, registry, each) for each in ranked}
     return Leaderboard(
         baseline=baseline.label,
         metric=verdicts.view.metric.name,
@@ -83,7 +85,8 @@ def leaderboard(
         comparison=comparison,
         decision=decision,
         other_scores=_other_scores(verdicts, ranked, scorings[1:]),
-        **time_fields(verdicts, ranked),
+        fit_times={name: each.fit for name, each in times.items() if each},
+        predict_times={name: each.predict for name, each in times.items() if each},
         parameters=differing_parameters(session, registry, described),
         weights={e.label: registry.weights_of(e) for e in ranked if e.origin.learned_from},
     )
@@ -182,20 +185,24 @@ def _rank(
         if record.of_thresholds and verdicts.view.metric.ignores_labels:
             continue
         if best := _row_of(verdicts, record, as_asked):
-            if not any(_stands_for(each, best, record) for each in named):
+            if not any(_stands_for(verdicts.registry, each, best, record) for each in named):
                 rows.setdefault(best.label, best)
         else:
             failed[label] = "has had its predictions freed, or cannot be scored this way."
     return sorted(rows.values(), key=lambda each: -verdicts.score(each)), failed
 
 
-def _stands_for(named: Candidate, best: Candidate, record: SweepRecord) -> bool:
+def _stands_for(registry: Registry, named: Candidate, best: Candidate, record: SweepRecord) -> bool:
     """Whether a listed candidate is the sweep's best trial, or was kept from it with others."""
-    if record.of_thresholds:
-        return bool(named.origin.threshold) and named.origin.parents == best.origin.parents
-    sources = set(named.origin.learned_from or (key for key, _ in named.origin.members))
-    is_kept = not named.origin.threshold and sources <= {trial.key for trial in record.trials}
-    return named.key == best.key or (is_kept and best.key in sources)
+
+    def identities(keys: Iterable[str]) -> set[str | None]:
+        return {registry.candidates[key].identity for key in keys}
+
+    if named.origin.threshold or not named.origin.members:
+        is_kept = record.of_thresholds and named.origin.members == best.origin.members
+        return is_kept or named.identity == best.identity
+    sources = identities(named.origin.learned_from or named.origin.parents)
+    return best.identity in sources and sources <= identities(each.key for each in record.trials)
 
 
 def _row_of(verdicts: Verdicts, record: SweepRecord, as_asked: bool) -> Candidate | None:

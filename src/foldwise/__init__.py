@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foldwise import datasets
+    from foldwise.analyses.audit.result import Audit
     from foldwise.analyses.comparison import Comparison
     from foldwise.analyses.holdout.result import Look
     from foldwise.analyses.leaderboard.result import Leaderboard
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0.dev0"
 __all__ = [
+    "Audit",
     "Comparison",
     "FitError",
     "FoldwiseError",
@@ -39,6 +41,7 @@ __all__ = [
 _HOMES = {
     "data.errors": ("FitError", "FoldwiseError", "FoldwiseWarning", "StoreError"),
     "estimators.trimmed": ("Trimmed",),
+    "analyses.audit.result": ("Audit",),
     "analyses.comparison": ("Comparison",),
     "analyses.holdout.result": ("Look",),
     "analyses.leaderboard.result": ("Leaderboard",),

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.analyses import compare as comparing
+from foldwise.analyses.audit.compute import audit
+from foldwise.analyses.audit.result import Audit
 from foldwise.analyses.comparison import Comparison
 from foldwise.analyses.holdout.looks import Holdout
 from foldwise.analyses.leaderboard.compute import leaderboard
@@ -32,6 +34,7 @@ from foldwise.data.new_setup import SetupOptions
 from foldwise.data.rows import Array
 from foldwise.data.table import as_table, take_rows
 from foldwise.engine import adding, arguments, blending, registry
+from foldwise.engine.audit import AuditRules
 from foldwise.engine.masks import Ignore
 from foldwise.engine.opening import open_session, start_session
 from foldwise.engine.recipes import fit_on_all_rows
@@ -55,6 +58,9 @@ class Study:
     cv, repeats : The numbers of folds and of shuffles; or, as `cv`, a splitter or a list of pairs.
     groups : A group never spans training and test rows.
     time : Dates or numbers. Folds then run forward, and the holdout is the latest rows.
+    gap, window : The time between training and test rows, and the length of a sliding training
+        window: such as "7D" or "3 months" for dates, and otherwise a number.
+    new_rows : With both `groups` and `time`, whether new rows will be "later" or new "groups".
     sample_weight : Reaches the fit, the score and the interval.
     holdout : The share of rows to set aside, a boolean mask, or None.
     path : The file that keeps the study. None keeps it in memory.
@@ -65,6 +71,7 @@ class Study:
     shortcuts : False fits every candidate plainly. The predictions are the same.
     vary_seeds : Whether each fold fits with its own seed. False gives `cross_val_score`'s scores.
         Default: True, except in a stored study that foldwise 0.1.0 started.
+    allow : Columns whose findings in the `audit` you accept, and "duplicates" for duplicate rows.
     """
 
     # So that a typing error such as `study.basline = ...` raises.
@@ -81,6 +88,9 @@ class Study:
         repeats: int = 10,
         groups: Any = None,
         time: Any = None,
+        gap: Any = None,
+        window: Any = None,
+        new_rows: Literal["later", "groups"] | None = None,
         sample_weight: Any = None,
         holdout: Any = 0.2,
         path: PathLike | None = None,
@@ -90,6 +100,7 @@ class Study:
         positive: Any = None,
         shortcuts: bool = True,
         vary_seeds: bool | None = None,
+        allow: Any = (),
     ) -> None:
         X = as_table(X)
         self._session = start_session(
@@ -105,10 +116,14 @@ class Study:
                 repeats=repeats,
                 groups=groups,
                 time=time,
+                gap=gap,
+                window=window,
+                new_rows=new_rows,
                 sample_weight=sample_weight,
                 holdout=holdout,
             ),
             fit_options=FitOptions(arguments.read_n_jobs(n_jobs), shortcuts, progress, vary_seeds),
+            audit_rules=AuditRules.of(allow),
         )
         if progress is not False and (lines := fold_times(self._session.setup)):
             print(*lines, sep="\n", file=sys.stderr)
@@ -373,6 +388,10 @@ class Study:
     ) -> Outliers:
         """The rows that those candidates all predict worst. Default: the baseline's worst 2%."""
         return outliers(self._session, names, fraction, threshold)
+
+    def audit(self, X_new: Any = None) -> Audit:
+        """Leaks in the table and, given new rows, drift. It never reads the holdout's targets."""
+        return audit(self._session, X_new)
 
     def report(self, path: PathLike, *, scoring: Any = None) -> Path:
         """Write one HTML file that works offline. It makes no fit, and no look at the holdout.

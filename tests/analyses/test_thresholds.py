@@ -126,7 +126,37 @@ def test_the_best_is_kept_by_default_and_every_threshold_counts_as_tried():
     assert result.tried > 30
     assert list(study.leaderboard(scoring="f1").to_frame().index.sort_values()) == ["kept", "m"]
     assert "has no effect on log loss" in str(study.compare("kept"))
-    assert study.holdout.look(sweep).metric == sweep.metric
+    assert study.leaderboard().choice == study.compare("m", "kept").choice == "kept"
+    assert study.holdout.look("kept").metric == study.holdout.look(sweep).metric == sweep.metric
+
+
+def test_a_total_is_compared_with_cross_validation_on_as_many_rows(tmp_path):
+    study, scorer = new_study(cv=10, repeats=1, holdout=0.4), make_scorer(profit)
+    study.keep("kept", study.thresholds("m", scoring=scorer))
+    look = study.holdout.look("kept", scoring=scorer)
+    assert look.validation_score == pytest.approx(
+        study.scores("kept", scoring=scorer).mean() * 120 / 18
+    )
+    assert not look.contradicts
+
+
+def test_a_report_follows_only_a_look_by_its_own_scorer(tmp_path):
+    def earned(y, predicted, gain):
+        return np.mean(predicted * (gain * y - 1))
+
+    study = new_study()
+    study.keep("kept", study.thresholds("m", scoring=make_scorer(earned, gain=30)))
+    assert study.holdout.look("kept").choice == "kept"
+    page = study.report(tmp_path / "r.html", scoring=make_scorer(earned, gain=1.1))
+    assert "<h1>Use “m”" in page.read_text(encoding="utf-8")
+
+
+def test_a_reader_without_the_scorer_is_refused_before_anything_counts(tmp_path):
+    new_study(scoring=make_scorer(profit), path=tmp_path / "s")
+    stored = fw.Study.open(tmp_path / "s")
+    with pytest.raises(fw.FoldwiseError, match="holds no code"):
+        stored.thresholds("m")
+    assert stored.leaderboard().tried == 1
 
 
 def test_it_survives_reopening_freeing_and_more_repeats(tmp_path):

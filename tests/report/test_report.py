@@ -42,7 +42,7 @@ def test_a_reopened_study_reports_everything_and_is_left_as_it_was(tmp_path, mon
     words = words_of(fw.Study.open(file).report(tmp_path / "r.html"))
     in_order = [
         "Use “ridge”: it is better than “constant”",
-        "For “ridge” against “constant”, it agrees with cross-validation",
+        "For “ridge” against “constant” by R², it agrees with cross-validation",
         "0.4321",
         "Other metrics, and the time per fold",
         "broken failed",

@@ -13,6 +13,7 @@ from foldwise.analyses.decision import Decision, Option, choose, tolerance_of
 from foldwise.analyses.section import Section, Subject
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
+from foldwise.engine.candidate_audit import findings_about
 from foldwise.engine.masks import USUAL_OUTLIER_SHARE, Ignore, smallest_losses, worst_rows
 from foldwise.engine.overfitting import cost_of_overfitting
 from foldwise.engine.registry import Registry
@@ -79,6 +80,7 @@ def comparison_of(
         ignored=verdicts.ignored,
         all_rows=comparison_of(whole, challenger, baseline, margin) if whole else None,
         flattered=favoured,
+        findings=findings_about(verdicts.session, verdicts.registry, [challenger, baseline]),
         has_holdout=bool(setup.holdout.any()),
         outdated=tuple(each.label for each in outdated),
         method_notes=(*verdicts.method_notes, *threshold_notes(verdicts, [challenger, baseline])),
@@ -90,7 +92,18 @@ def comparison_of(
 
 def option_of(verdicts: Verdicts, candidate: Candidate, gain: float) -> Option:
     times = times_of(verdicts.session.store, verdicts.registry, candidate)
-    return Option(candidate.label, gain, times)
+    return Option(candidate.label, gain, times.fit + times.predict if times else math.nan)
+
+
+def with_unseen_threshold(verdicts: Verdicts, a: Candidate, b: Candidate) -> Candidate | None:
+    """The one that is the other with a threshold, if the metric cannot see thresholds.
+
+    It was kept because it does better by another metric, and by this one it loses nothing.
+    """
+    pairs = ((a, b), (b, a)) if verdicts.view.metric.ignores_labels else ()
+    return next(
+        (e for e, other in pairs if e.origin.threshold and e.origin.parents == [other.key]), None
+    )
 
 
 def threshold_notes(verdicts: Verdicts, candidates: Sequence[Candidate]) -> list[str]:
@@ -156,6 +169,9 @@ def _decided(
         verdicts.view.metric, max(map(verdicts.score, pair)), comparison.margin
     )
     decision = decision_of(estimate.posterior, challenger, baseline, tolerance)
+    if decision.reason == "same score" and (kept := with_unseen_threshold(verdicts, *pair)):
+        rival = next(each.label for each in pair if each is not kept)
+        decision = replace(decision, choice=kept.label, rival=rival, reason="threshold")
     if comparison.verdict == "undecided":
         ours, theirs = (cost_of_overfitting(verdicts, each) for each in pair)
         needed, is_bound = rows_needed(
@@ -182,10 +198,12 @@ def _dominant_rows(
     found = dominant_rows(view.evaluator.folds, view.influence(a), view.influence(b), difference)
     if found is None:
         return None
-    rows, share = found
+    (rows, share), n_tested = found, int(np.count_nonzero(setup.folds.times_tested))
     named = (each for each in (b, a) if each.label in verdicts.registry.names)
     listing = next((e.label for e in named if _are_outliers(verdicts.session, e, rows)), None)
-    return DominantRows(tuple(setup.index[setup.positions[rows]].tolist()), share, listing)
+    return DominantRows(
+        tuple(setup.index[setup.positions[rows]].tolist()), share, n_tested, listing
+    )
 
 
 def _are_outliers(session: Session, candidate: Candidate, rows: Array) -> bool:

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from foldwise.analyses.audit.result import caution_about, findings_as_dicts
 from foldwise.analyses.decision import Decided, Decision
 from foldwise.analyses.numbers import Numbers, chance, percent, quoted
 from foldwise.analyses.result import Result, fields_of
 from foldwise.data.messages import message
 from foldwise.data.text import count, first_few
 from foldwise.inference import TTest
+from foldwise.leaks import Finding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 Verdict = Literal["better", "worse", "equivalent", "undecided"]
 
 _WORTH_MORE_REPEATS = 0.1
-_PROBABLY = 0.65
+_LIKELY = ((0.99, "is very probably"), (0.65, "is probably"), (0, "may be"))
 
 
 def verdict_of(low: float, high: float, margin: float | None) -> Verdict:
@@ -41,6 +43,7 @@ class DominantRows:
 
     labels: tuple[Any, ...]
     share: float
+    n_tested: int
     outliers_of: str | None = None
     """A candidate among whose outliers all of them are, if there is one."""
 
@@ -90,6 +93,8 @@ class Comparison(Decided, Result):
     """Those of the two that were fitted on other data than the study has now."""
     method_notes: tuple[str, ...] = ()
     """Says so if the folds were pooled, or if only some of the repeats count."""
+    findings: tuple[Finding, ...] = ()
+    """Those of the audit that bear on these two."""
     _alone: "Comparison | None" = None
 
     @property
@@ -129,10 +134,8 @@ class Comparison(Decided, Result):
         """
         decision = decision or self.decision
         if decision.choice is None or decision.rival is None:
-            names, verb = (
-                " and ".join(map(show, self.outdated)),
-                ("is", "are")[len(self.outdated) > 1],
-            )
+            names = " and ".join(map(show, self.outdated))
+            verb = "is" if len(self.outdated) == 1 else "are"
             return f"There is no choice, since the data differ: {names} {verb} outdated."
         return f"Use {show(decision.choice)}: {self._why(decision, show(decision.rival), basis)}."
 
@@ -176,7 +179,12 @@ class Comparison(Decided, Result):
 
     @property
     def remarks(self) -> list[str]:
-        remarks = [self.figures, self.way_forward or self._against_margin(), *self.method_notes]
+        remarks = [
+            *caution_about(self.findings),
+            self.figures,
+            " ".join(filter(None, [self._against_margin(), self.way_forward])),
+            *self.method_notes,
+        ]
         return list(filter(None, [*remarks, self._masking(), self._mask_bias(), self._few_rows()]))
 
     @property
@@ -201,7 +209,8 @@ class Comparison(Decided, Result):
         verdicts = {"verdict": self.verdict, "not_worse": self.not_worse}
         own = {name: alone[name] for name in ("interval", "p_value")}
         own = {"alone": {"verdict": self.alone.verdict} | own}
-        return verdicts | fields_of(self.decision) | fields_of(self, "decision") | own
+        head = {"findings": findings_as_dicts(self.findings)} | verdicts | fields_of(self.decision)
+        return head | fields_of(self, "decision", "findings") | own
 
     def to_frame(self) -> pd.DataFrame:
         """The difference on each fold."""
@@ -230,6 +239,8 @@ class Comparison(Decided, Result):
         small = "negligible" if self.margin is None else f"within the margin of {self.margin:g}"
         if decision.reason == "same score":
             return f"{rival} scores exactly the same"
+        if decision.reason == "threshold":
+            return f"it is {rival} with the threshold that was kept"
         if decision.reason == "small gain":
             return f"the gain to expect from {rival} is {small}"
         if decision.reason == "cheaper":
@@ -238,15 +249,15 @@ class Comparison(Decided, Result):
         if not math.isfinite(decision.risk):
             return f"it scores higher than {rival}, but that is not proven"
         is_baseline = decision.choice == self.baseline
-        stated = (
-            chance(right := 1 - decision.probability if is_baseline else decision.probability)
-            + basis
-        )
+        if is_baseline and self.verdict == "equivalent":
+            return f"its difference from {rival} is {small}"
+        right = 1 - decision.probability if is_baseline else decision.probability
         low, high = (self.all_rows if self.flattered and self.all_rows else self).interval
         if high < 0 if is_baseline else low > 0:
-            return f"it is better than {rival} ({stated})"
-        is_better = "is probably better" if right >= _PROBABLY else "may be better"
-        return f"it {is_better} than {rival} ({stated})" + ", but that is not proven" * (not basis)
+            return f"it is better than {rival} ({chance(right)}{basis})"
+        likely = next(words for least, words in _LIKELY if right >= least)
+        unproven = "" if basis else ", but that is not proven"
+        return f"it {likely} better than {rival} ({chance(right)}{basis}){unproven}"
 
     def _against_margin(self) -> str | None:
         if self.margin is None or self.flattered or self.interval == (0, 0):
@@ -284,7 +295,7 @@ class Comparison(Decided, Result):
             "{few} of {total:,} rows {make} up {share} of the difference ({labels})"
             + ("." if rows.outliers_of is None else "; see {list_outliers}."),
             few=len(rows.labels),
-            total=self.n_rows,
+            total=rows.n_tested,
             make="makes" if len(rows.labels) == 1 else "make",
             share=f"{rows.share:.0%}" if rows.share < 1 else "all",
             labels=first_few(map(str, rows.labels)),

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from foldwise.data.predictions import Times
 from foldwise.metrics import Metric
 
-Reason = Literal["score", "small gain", "cheaper", "same score"]
+Reason = Literal["score", "small gain", "cheaper", "same score", "threshold"]
 
 _NEGLIGIBLE = 0.001
 """As a share of the loss, which is the distance to a perfect score."""
@@ -66,7 +65,8 @@ class Option(NamedTuple):
     name: str
     gain: float
     """Its expected gain over the baseline."""
-    times: Times | None = None
+    seconds: float = math.nan
+    """Per fold, to fit and to predict."""
 
 
 def tolerance_of(metric: Metric, score: float, margin: float | None) -> float:
@@ -82,7 +82,7 @@ def choose(baseline: Option, challengers: Sequence[Option], tolerance: float) ->
     usual = baseline if baseline in as_good else best
     if cheaper := [each for each in as_good if _is_much_faster(each, usual)]:
         choice = max(cheaper, key=lambda each: each.gain)
-        ratio = _seconds(usual) / _seconds(choice)
+        ratio = usual.seconds / choice.seconds
         return _fields(choice, usual, "cheaper") | {"times_as_fast": ratio}
     if usual is not baseline:
         return _fields(usual, baseline, "score")
@@ -94,9 +94,4 @@ def _fields(choice: Option, rival: Option, reason: Reason) -> dict[str, Any]:
 
 
 def _is_much_faster(option: Option, other: Option) -> bool:
-    ours, theirs = _seconds(option), _seconds(other)
-    return theirs >= max(_TIMES_AS_FAST * ours, ours + _SECONDS_SAVED)
-
-
-def _seconds(option: Option) -> float:
-    return math.nan if option.times is None else option.times.fit + option.times.predict
+    return other.seconds >= max(_TIMES_AS_FAST * option.seconds, option.seconds + _SECONDS_SAVED)

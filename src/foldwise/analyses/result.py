@@ -31,7 +31,7 @@ class Result(ABC):
         """What a reader should know besides, a sentence or two each."""
 
     @property
-    def findings(self) -> list[str]:
+    def main_remarks(self) -> list[str]:
         """The remarks that the report shows beside the plot."""
         return self.remarks
 
@@ -75,7 +75,7 @@ class Result(ABC):
             plot=self.plot,
             plot_description=plot_description,
             plot_height=self.plot_height,
-            paragraphs=[*[self.headline] * (self.headline != self.title), *self.findings],
+            paragraphs=[*[self.headline] * (self.headline != self.title), *self.main_remarks],
             details=self.details,
             numbers=self.summary,
         )

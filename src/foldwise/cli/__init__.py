@@ -6,7 +6,7 @@ and the modules that need them, only once it runs.
 
 import click
 
-from foldwise.cli.commands import demo, fit, predict, read, remove, run, search, thresholds
+from foldwise.cli.commands import audit, demo, fit, predict, read, remove, run, search, thresholds
 from foldwise.cli.console import Group
 
 
@@ -29,6 +29,7 @@ def main() -> None:
 
 for _command in (
     run.run,
+    audit.audit,
     fit.add,
     search.search,
     fit.sweep,

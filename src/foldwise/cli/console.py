@@ -38,7 +38,21 @@ class Answer:
     def of(cls, study: "Study", result: "Result", unmet: str | None = None) -> Self:
         from foldwise.cli.names import shortened
 
-        return cls(shortened(study, result).to_text(FLAG_TERMS), result.to_dict(), unmet)
+        return cls(shortened(study, result).to_text(FLAG_TERMS), data_of(result), unmet)
+
+
+def data_of(result: "Result") -> dict[str, Any]:
+    """Its JSON, with the remedies of any findings as flags."""
+    from foldwise.analyses.audit.result import findings_as_dicts
+
+    data = result.to_dict()
+    if "findings" in data:
+        data["findings"] = findings_as_dicts(vars(result)["findings"], FLAG_TERMS)
+    return data
+
+
+def findings_of(study: "Study") -> list[dict[str, Any]]:
+    return data_of(study.audit())["findings"]
 
 
 class Group(click.Group):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from foldwise.cli.files.checks import copies_target, spelled_twice
+from foldwise.cli.files.checks import spelled_twice
 from foldwise.cli.files.dataset import Dataset
 from foldwise.data.errors import listing, notice
 
@@ -29,6 +29,8 @@ def _lines(dataset: Dataset) -> Iterator[str]:
         if names:
             yield f"  {_HEADINGS.get(use, use)}: {listing(names, 30)}"
     for name, kind in dataset.kinds.items():
+        if kind.unit:
+            yield f"  {name!r} is in {kind.unit}."
         if kind.name == "date":
             dates = dataset.values[name]
             yield f"  {name!r} runs from {dates.min().date()} to {dates.max().date()}."
@@ -37,12 +39,7 @@ def _lines(dataset: Dataset) -> Iterator[str]:
 def notice_suspect_columns(dataset: Dataset) -> None:
     for name in dataset.features:
         column = dataset.values[name]
-        if copies_target(column, dataset.target):
-            notice(
-                f"{name!r} looks like a copy of the target. If new rows will not have it, use "
-                f"--drop {name!r}."
-            )
-        elif name in dataset.ids:
+        if name in dataset.ids:
             notice(f"{name!r} looks like a row id. If it is, use --drop {name!r}.")
         elif dataset.kinds[name].name == "text" and (pair := spelled_twice(column)):
             notice(f"In {name!r}, {pair[0]!r} and {pair[1]!r} count as different categories.")

@@ -67,13 +67,14 @@ data = click.option("--data", type=INPUT, help="The study's data file, if it has
 refit = _together(models("A needed model from your own file, given again."), data, jobs)
 
 roles = _together(
-    _column("--target", "The column to predict.", required=True),
     drop,
     _column("--text", "A column of categories, whatever it looks like.", multiple=True),
     _column("--groups", "Rows with the same value stay on one side of each fold."),
     _column("--time", "Train on earlier rows and test on later ones."),
     _column("--weight", "Each row's weight in the fit and the score."),
     click.option("--skip-missing-target", is_flag=True, help="Leave out rows with no target."),
+    click.option("--skip-duplicates", is_flag=True, help="Leave out copies of earlier rows."),
+    _column("--allow", "Go on despite the audit's finding on it, or on duplicates.", multiple=True),
 )
 
 design = _together(
@@ -89,6 +90,15 @@ design = _together(
         type=click.FloatRange(0, 1, max_open=True),
         metavar="SHARE",
         help="Rows to set aside.  [default: 0.2 with --study, else 0]",
+    ),
+    click.option("--gap", metavar="SPAN", help="Time between training and test rows, such as 7D."),
+    click.option(
+        "--window", metavar="SPAN", help="Train on only so much of the past, such as 90D."
+    ),
+    click.option(
+        "--new-rows",
+        type=click.Choice(["later", "groups"]),
+        help="With both --time and --groups: will new rows be later times, or new groups?",
     ),
     click.option("--folds", type=click.IntRange(2), metavar="N", help="Folds.  [default: 5]"),
     click.option("--repeats", type=click.IntRange(1), metavar="N", help="Shuffles.  [default: 10]"),

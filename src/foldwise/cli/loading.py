@@ -29,7 +29,7 @@ class LoadedStudy:
     """Each model that `rebuild` has built, with its columns."""
 
     @classmethod
-    def resume(cls, source: Source, path: Path, jobs: int) -> Self:
+    def resume(cls, source: Source, path: Path | None, jobs: int) -> Self:
         dataset = source.read()
         with redirect_stderr(io.StringIO()):  # `run` has said all there is to say of these rows.
             return cls(source, dataset, source.study(dataset, path, jobs))

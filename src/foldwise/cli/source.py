@@ -6,10 +6,13 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-from foldwise.cli.files.dataset import Dataset, Roles, read_dataset
+from foldwise.cli.files.dataset import Dataset, Roles, find_columns, read_dataset
 from foldwise.cli.files.dialect import Dialect
 from foldwise.cli.outputs import check_output
+from foldwise.cli.values import parse_value
 from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.engine.audit import AuditRules
+from foldwise.leaks import DUPLICATES
 from foldwise.store.records import SourceRecord
 from foldwise.study import Study, session_of
 
@@ -34,6 +37,9 @@ class StudyFlags:
     folds: int | None = None
     repeats: int | None = None
     seed: int | None = None
+    gap: str | None = None
+    window: str | None = None
+    new_rows: str | None = None
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,9 @@ class Source:
     def read(self) -> Dataset:
         return read_dataset(self.file, self.dialect, self.roles)
 
-    def study(self, dataset: Dataset, path: Path | None, jobs: int) -> Study:
+    def study(self, dataset: Dataset, path: Path | None, jobs: int, stops: bool = False) -> Study:
+        """With `stops`, a finding of the audit that is not allowed is an error."""
+        allowed = find_columns(self.roles.allow, [*dataset.columns, DUPLICATES])
         return Study(
             dataset.values[dataset.features],
             dataset.target,
@@ -85,6 +93,7 @@ class Source:
             sample_weight=dataset.column("weight"),
             path=path,
             n_jobs=jobs,
+            allow=AuditRules(allowed, stops, is_quiet=True, left_out=dataset.left_out),
             **_study_arguments(self.options, dataset),
         )
 
@@ -93,6 +102,7 @@ def _study_arguments(options: StudyFlags, dataset: Dataset) -> dict[str, Any]:
     chosen = given(asdict(options), StudyFlags)
     if options.holdout == 0:
         chosen["holdout"] = None
+    chosen |= {name: parse_value(chosen[name]) for name in ("gap", "window") if name in chosen}
     if options.positive is not None:
         labels = {str(label): label for label in dataset.target.unique().tolist()}
         if options.positive not in labels:

@@ -1,5 +1,7 @@
 """Sentences whose remedies each front end words in its own way."""
 
+import shlex
+import string
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,12 +13,15 @@ PYTHON_TERMS = {
     "all_values": "values='all'",
     "as_classification": "task='classification'",
     "as_regression": "task='regression'",
+    "audit": "study.audit()",
     "best_value": "values='best'",
     "convert_to_numbers": "Convert it, with pandas.to_numeric for example",
     "cv": "cv=",
+    "encode_in_folds": "TargetEncoder in a pipeline does the same within each fold",
     "fewer_folds": "a smaller cv",
     "folds_asked": "cv",
     "fraction": "fraction=",
+    "gap": "gap=",
     "get_probabilities": "Wrap it in CalibratedClassifierCV, or use scoring='accuracy'",
     "give_a_scorer": "Pass scoring=, or make the Study again with its data and scorer",
     "groups": "groups=",
@@ -24,15 +29,19 @@ PYTHON_TERMS = {
     "ignore": "ignore=",
     "jobs": "n_jobs",
     "keep": "study.keep",
+    "keep_copies_together": "pass groups=pd.util.hash_pandas_object({values}, index=False)",
     "keep_search": "study.keep",
     "label_metric": "scoring='f1', scoring='cost:fp=1,fn=5' or a scorer of your own",
+    "leave_out": "drop {column!r} from X or leave it out of features=",
     "list_failures": "see .failed",
     "list_outliers": "study.outliers({name!r})",
     "list_rows": "see .to_frame()",
     "margin": "margin=",
     "n_iter": "n_iter",
+    "new_rows": "new_rows='later' or new_rows='groups'",
     "no_holdout": "holdout=None",
     "no_race": "with race=False",
+    "otherwise_allow": "Otherwise pass allow=[{name!r}].",
     "path": "path=",
     "positive": "positive=",
     "remove": "study.remove(name)",
@@ -45,8 +54,11 @@ PYTHON_TERMS = {
     "try_thresholds": "study.thresholds({name!r})",
     "time_budget": "time_budget",
     "time_column": "time",
+    "use_as_groups": "pass groups={values}",
+    "use_as_time": "pass time={values}",
     "use_scoring": "scoring={metric!r}",
     "vary_seeds": "pass vary_seeds=True and add the models again",
+    "window": "window=",
 }
 """How Python spells each code. `cli/terms.py` has the command line's spelling of the same codes."""
 
@@ -84,6 +96,13 @@ def reword(text: Any, terms: Mapping[str, str]) -> Any:
 def _fill(template: str, fields: Mapping[str, Any], terms: Mapping[str, str]) -> str:
     class Lookup(dict[str, Any]):
         def __missing__(self, code: str) -> str:
-            return terms[code].format_map(self)
+            return _Formatter().vformat(terms[code], (), self)
 
     return template.format_map(Lookup({name: reword(v, terms) for name, v in fields.items()}))
+
+
+class _Formatter(string.Formatter):
+    """In a term, `{name:shell}` is quoted so that it can be pasted into a command."""
+
+    def format_field(self, value: Any, format_spec: str) -> Any:
+        return shlex.quote(str(value)) if format_spec == "shell" else format(value, format_spec)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from foldwise.data import limits
 from foldwise.data.columns import RowArguments, index_of, is_whole
-from foldwise.data.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.fold_structure import holdout_for_folds, holdout_for_splitter, window_of
 from foldwise.data.folds import Folds
 from foldwise.data.messages import message
@@ -20,7 +20,15 @@ from foldwise.data.splitting import draw_folds, draw_holdout
 from foldwise.data.table import Table
 from foldwise.data.target import class_order, read_target
 from foldwise.data.text import without_addresses
-from foldwise.data.user_folds import check_size, is_splitter, read_folds
+from foldwise.data.time_window import TimeWindow, read_time_window
+from foldwise.data.user_folds import (
+    check_size,
+    is_splitter,
+    notice_training_on_the_future,
+    read_folds,
+)
+
+_NEW_ROWS = ("later", "groups")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +43,9 @@ class SetupOptions:
     time: Any
     sample_weight: Any
     holdout: Any
+    gap: Any = None
+    window: Any = None
+    new_rows: str | None = None
 
 
 def new_setup(X: Table, y: Any, options: SetupOptions, seed: int, stored: Setup | None) -> Setup:
@@ -45,20 +56,49 @@ def new_setup(X: Table, y: Any, options: SetupOptions, seed: int, stored: Setup 
     columns, cv = RowArguments(n_rows, index), options.cv
     share, mask = _read_holdout(options.holdout, columns, n_rows)
     rows = _read_rows(y, options, columns, visible=~mask)
-    request = SplitRequest(None if mask.any() else share, *_describe(cv, options.repeats, rows))
+    window = read_time_window(options.gap, options.window, options.time, rows.time)
+    drawn_on = _what_folds_follow(rows, options, window)
+    description, source = _describe(cv, options.repeats, drawn_on)
+    description += window.description if window else ""
+    request = SplitRequest(None if mask.any() else share, description, source)
     if share and stored and (stored.request.holdout, len(stored.holdout)) == (share, n_rows):
         mask = stored.holdout
     elif share:
-        mask, cv = _draw_holdout(cv, X, rows, share, seed)
-    _check_holdout(mask, rows, share)
-    others = rows.take(np.flatnonzero(~mask)).without_absent_classes()
+        mask, cv = _draw_holdout(cv, X, drawn_on, share, seed)
+    _check_holdout(mask, drawn_on, share)
+    others = drawn_on.take(np.flatnonzero(~mask)).without_absent_classes()
     if is_whole(cv):
         folds = _draw_folds(others, cv, options.repeats, seed)
     else:
         folds = read_folds(cv, X, others, mask, drops_empty=bool(share))
+    if window:
+        splits = ((window.before(test, train, others.time), test) for train, test in folds)
+        folds = Folds.from_splits(splits, len(others), folds.repeats)
+    elif not is_whole(cv):
+        notice_training_on_the_future(folds, others)
     index = pd.RangeIndex(n_rows) if index is None else index
-    order, window = class_order(others), window_of(cv, folds, others)
-    return Setup(rows, index, mask, folds, seed, request, order, window)
+    order = class_order(others)
+    return Setup(
+        rows, index, mask, folds, seed, request, order, window or window_of(cv, folds, others)
+    )
+
+
+def _what_folds_follow(rows: Rows, options: SetupOptions, window: TimeWindow | None) -> Rows:
+    """The rows without their times, if they have groups too and new rows will be new groups."""
+    new_rows, has_both = options.new_rows, rows.time is not None and rows.groups is not None
+    if new_rows not in (None, *_NEW_ROWS):
+        raise unknown("kind of new rows", new_rows, _NEW_ROWS)
+    if new_rows and not has_both:
+        raise FoldwiseError(message("{new_rows} is for rows with both {groups} and {time_column}."))
+    if new_rows == "groups" and window:
+        raise FoldwiseError(message("{gap} and {window} are for later rows, not for new groups."))
+    if has_both and is_whole(options.cv) and not (new_rows or window):
+        template = (
+            "With both groups and time, only you know whether new rows will be later times or new "
+            "groups. Say which: {new_rows}."
+        )
+        raise FoldwiseError(message(template))
+    return replace(rows, time=None) if new_rows == "groups" else rows
 
 
 def _read_rows(y: Any, options: SetupOptions, columns: RowArguments, visible: Array) -> Rows:
@@ -120,11 +160,6 @@ def _draw_folds(rows: Rows, cv: int, repeats: int, seed: int) -> Folds:
     if not is_whole(repeats) or repeats < 1:
         raise FoldwiseError(f"repeats is {repeats!r}. Give a whole number, 1 or more.")
     limits.check_count(repeats, limits.REPEATS, "repeats", "More than 20 rarely change anything.")
-    if rows.time is not None and rows.groups is not None:
-        raise FoldwiseError(
-            "With both groups and time, only you know what new rows will be. Give cv: GroupKFold "
-            "to predict new groups, TimeSeriesSplit to predict later rows, or your own pairs."
-        )
     repeats = int(repeats) if rows.time is None else 1
     check_size(min(cv, len(rows)) * repeats, len(rows) * repeats, rows)
     return draw_folds(rows, int(cv), repeats, seed)

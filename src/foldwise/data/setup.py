@@ -9,6 +9,7 @@ import pandas as pd
 
 from foldwise.data.folds import Folds
 from foldwise.data.rows import Array, Rows
+from foldwise.data.time_window import TimeWindow
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,18 @@ class SplitRequest:
 
 @dataclass(frozen=True)
 class TrainingWindow:
-    """Which of the earlier rows a forward fold trains on."""
+    """Which of the earlier rows the user's own forward folds train on, counted in rows."""
 
     gap: int = 0
     """The number of rows left out just before the test rows."""
     length: int | None = None
     """The largest number of training rows; None for no limit."""
 
-    def latest(self, ordered: Array) -> Array:
+    def before(self, test: Array, train: Array, time: Array | None) -> Array:
+        """As `TimeWindow.before`, for training rows that are in order."""
+        return self.latest(train[: len(train) - self.gap], time)
+
+    def latest(self, ordered: Array, time: Array | None) -> Array:
         return ordered if self.length is None else ordered[-self.length :]
 
 
@@ -53,7 +58,7 @@ class Setup:
     request: SplitRequest
     class_order: tuple[int, ...] | None = None
     """For an ordered target, the positions in `rows.classes` from lowest to highest."""
-    window: TrainingWindow = TrainingWindow()
+    window: TrainingWindow | TimeWindow = TrainingWindow()
     """It is not stored, since only a study that has its data can fit."""
 
     @cached_property
@@ -89,14 +94,14 @@ class Setup:
     def holdout_fold(self) -> Folds:
         """The holdout as one more fold, numbered as `all_rows`."""
         order = time_order(self.all_rows)
-        train = order[~self.holdout[order]]
-        if self.holdout_is_last:
-            train = self.window.latest(train[: len(train) - self.window.gap])
-        return Folds.from_splits([(train, np.flatnonzero(self.holdout))], len(self.holdout))
+        train, test = order[~self.holdout[order]], np.flatnonzero(self.holdout)
+        if self.holdout_is_last or isinstance(self.window, TimeWindow):
+            train = self.window.before(test, train, self.all_rows.time)
+        return Folds.from_splits([(train, test)], len(self.holdout))
 
     def final_training_rows(self) -> Array:
         """No gap is left at the end: it lies between these rows and the new ones."""
-        return np.sort(self.window.latest(time_order(self.all_rows)))
+        return np.sort(self.window.latest(time_order(self.all_rows), self.all_rows.time))
 
 
 def time_order(rows: Rows) -> Array:

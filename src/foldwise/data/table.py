@@ -71,6 +71,24 @@ def take_columns(X: Table, columns: Sequence[Any]) -> Table:
     return nw.from_native(X, eager_only=True).select(list(columns)).to_native()
 
 
+def with_column_reversed(X: Table, column: Any) -> Table:
+    """A table of the same kind in which that column's values belong to other rows."""
+    if isinstance(X, pd.Series) or getattr(X, "ndim", 2) == 1:
+        return X[::-1]
+    if sparse.issparse(X):
+        return type(X)(with_column_reversed(X.toarray(), column))
+    if isinstance(X, np.ndarray):
+        changed = X.reshape(len(X), -1).copy()
+        changed[:, column] = changed[::-1, column].copy()
+        return changed.reshape(X.shape)
+    if isinstance(X, pd.DataFrame):
+        changed = X.copy()
+        changed[column] = X[column].iloc[::-1].set_axis(X.index)
+        return changed
+    frame = nw.from_native(X, eager_only=True)
+    return frame.with_columns(frame[column][::-1]).to_native()
+
+
 def to_pandas(X: Table) -> pd.DataFrame:
     """A dense pandas frame of the same values, for looking at them and not for fitting."""
     if isinstance(X, pd.DataFrame | pd.Series):

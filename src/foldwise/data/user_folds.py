@@ -82,25 +82,30 @@ def _are_positions(side: Array, n_rows: int) -> bool:
 
 
 def _checked(splits: Iterator[Split], rows: Rows) -> Iterator[Split]:
-    fold, n_slots, sees_future = -1, 0, False
+    fold, n_slots = -1, 0
     for fold, (train, test) in enumerate(splits):
         n_slots += len(test)
         check_size(fold + 1, n_slots, rows)
         problem = _problem(train, test, rows)
         if problem:
             raise FoldwiseError(f"Fold {fold} of cv {problem}")
-        if rows.time is not None and rows.groups is None:
-            sees_future |= bool(rows.time[train].max() >= rows.time[test].min())
         yield train, test
     if fold < 0:
         raise FoldwiseError(
             "cv gave no folds outside the holdout. Use holdout=None or, if cv is a generator that "
             "has been used up, a list."
         )
-    if sees_future:
+
+
+def notice_training_on_the_future(folds: Folds, rows: Rows) -> None:
+    """Folds that test new groups need not run forward."""
+    time, groups = rows.time, rows.groups
+    if time is None or not any(time[train].max() >= time[test].min() for train, test in folds):
+        return
+    if groups is None or any(np.isin(groups[test], groups[train]).any() for train, test in folds):
         notice(
-            "Some folds of cv train on rows as late as, or later than, their test rows. With a "
-            "number of folds as cv, none does."
+            "Some folds of cv train on rows as late as, or later than, their test rows. A "
+            "splitter's own gap counts rows, not times. Give the study gap=, in units of time."
         )
 
 

@@ -1,39 +1,40 @@
 """Bring one candidate into a study."""
 
 from dataclasses import replace
-from types import FunctionType
 from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from foldwise.data.digests import ALL_COLUMNS, digest_of, digest_of_json
 from foldwise.data.errors import FitError, FoldwiseError, notice
 from foldwise.data.messages import message
 from foldwise.data.outside_predictions import read_predictions
-from foldwise.data.rows import Rows
 from foldwise.data.text import to_text
+from foldwise.engine.audit import store_findings
+from foldwise.engine.candidate_audit import audit_candidate
 from foldwise.engine.recipes import find_recipe
 from foldwise.engine.registry import bind, note_failure
 from foldwise.engine.runner import KnownRecipe
 from foldwise.engine.session import Session
 from foldwise.engine.version_1 import check_adopted_columns
 from foldwise.fitting import Recipe, has_its_own_score, plain_parameters
+from foldwise.fitting.exposure import check_target_is_hidden
 from foldwise.fitting.models import name_of, steps_of
-from foldwise.keys import variables_read
+from foldwise.leaks import Finding
 from foldwise.store.records import Candidate, Origin, ParametersRecord
 
 _LONGEST_VALUE = 200
 
 
-def check_recipe(session: Session, recipe: Recipe) -> None:
-    _refuse_reading_the_target(recipe.features, session.setup.all_rows)
+def check_recipe(session: Session, recipe: Recipe) -> list[Finding]:
+    """Gives the findings on the columns that it sees."""
+    session.runner.check_has_data()
+    check_target_is_hidden(recipe, session.setup)
     session.runner.check(recipe)
     if session.scoring.metric.calls_score and has_its_own_score(recipe.model):
         raise FoldwiseError(
             "The scorer calls model.score, and this model has a score method of its own. A scorer "
             "gets only stored predictions, so let it call predict, or name the metric."
         )
+    return audit_candidate(session, recipe)
 
 
 def add_model(session: Session, name: str, recipe: Recipe) -> Candidate:
@@ -48,17 +49,22 @@ def add_model(session: Session, name: str, recipe: Recipe) -> Candidate:
 
 def fit_model(session: Session, label: str, recipe: Recipe) -> Candidate:
     """Fit what is missing, and keep the recipe at hand, without putting a name on the list."""
-    check_recipe(session, recipe)
+    findings = check_recipe(session, recipe)
     draft = Candidate("", label, recipe.describe(), inputs=_note_inputs(session, recipe))
     candidate = _fit(session, draft, recipe, verify_again=True)
+    store_findings(session.store, candidate.key, findings)
     session.added[label] = replace(candidate, description=draft.description), recipe
     return candidate
 
 
 def register_model(session: Session, label: str, recipe: Recipe) -> Candidate:
     """Keep a recipe at hand without fitting it, as the base of a search."""
+    check_target_is_hidden(recipe, session.setup)
+    findings = audit_candidate(session, recipe)
     draft = Candidate("", label, recipe.describe(), inputs=_note_inputs(session, recipe))
-    return replace(session.store.candidate(_register(session, draft, recipe, False)), label=label)
+    key = _register(session, draft, recipe, False)
+    store_findings(session.store, key, findings)
+    return replace(session.store.candidate(key), label=label)
 
 
 def recall_unfitted(session: Session, stored: Candidate, recipe: Recipe) -> None:
@@ -148,16 +154,3 @@ def _note_inputs(session: Session, recipe: Recipe) -> str | None:
     name = digest_of_json(sorted(columns.items()))
     session.store.inputs[name] = dict(columns)
     return name
-
-
-def _refuse_reading_the_target(features: Any, rows: Rows) -> None:
-    if not isinstance(features, FunctionType):
-        return
-    for name, value in variables_read(features):
-        is_column = isinstance(value, pd.Series | np.ndarray) and value.shape == rows.target.shape
-        if is_column and np.array_equal(np.asarray(value), rows.labels):
-            raise FoldwiseError(
-                f"The features function reads {name!r}, which is the target, so test rows would "
-                "leak into their own features. Put what learns from the target in a pipeline, "
-                "with TargetEncoder for example."
-            )

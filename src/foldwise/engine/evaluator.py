@@ -48,7 +48,9 @@ class Evaluator:
         self.pooled = reason
         """Why each repeat's predictions are scored together, as a sentence, if they are."""
         rows_per_score = scored.test_sizes.mean() if metric.aggregation == Aggregation.TOTAL else 1
-        hit_scale = metric.hit_scale * float(rows_per_score)
+        self.rows_per_score = float(rows_per_score)
+        """The number of rows that a score adds up; 1 unless the metric is a total."""
+        hit_scale = metric.hit_scale * self.rows_per_score
         self.design = Design(rows, folds, ignore, fitted_once, metric.hits_among, hit_scale, scored)
         self._scorer = Scorer(metric, rows, folds, ignore, table, scored)
         self._rows, self._ignore, self._table = rows, ignore, table

@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from foldwise.data.columns import is_whole
-from foldwise.data.duplicates import notice_duplicates
 from foldwise.data.errors import FoldwiseError, StoreError, listing, notice
 from foldwise.data.messages import message
 from foldwise.data.new_setup import SetupOptions, new_setup
 from foldwise.data.reopening import reconcile
 from foldwise.data.setup import Setup
 from foldwise.data.table import Table, take_rows
+from foldwise.engine.audit import TABLE, AuditRules, audit_table, store_findings
 from foldwise.engine.evaluator import Evaluator
 from foldwise.engine.runner import FitOptions
 from foldwise.engine.session import Session
@@ -34,15 +34,17 @@ def start_session(
     random_state: Any,
     setup_options: SetupOptions,
     fit_options: FitOptions,
+    audit_rules: AuditRules,
 ) -> Session:
     """Bad input is refused before any file is made."""
     stored = stored_setup(path) if path and path.exists() else None
     setup_options = replace(setup_options, task=setup_options.task or task_of_scoring(scoring))
     draw = partial(new_setup, X, y, setup_options, _seed(random_state, stored), stored)
     setup = reconcile(stored, draw(), draw, path) if stored and path else draw()
-    table = None if isinstance(scoring, str | None) else take_rows(X, setup.positions)
+    table = take_rows(X, setup.positions) if setup.holdout.any() else X
     metric = resolve_metric(scoring, setup.rows, table)
     Evaluator(metric, setup.rows, setup.folds, table=table)  # Refuses folds that it cannot score.
+    findings = audit_table(table, setup, audit_rules)
     store = Store(path)
     with store.transaction():
         earlier, stored = stored, store.read_setup()
@@ -51,11 +53,12 @@ def start_session(
         if not stored or len(stored.folds) < len(setup.folds):
             store.write_setup(setup)
         session = Session(setup, store, metric, X, with_seed_mode(fit_options, store))
+        session.audit_rules, session.findings = audit_rules, findings
+        store_findings(store, TABLE, findings)
         if session.columns:
             store.settings["columns"] = session.columns
             adopt_columns(store, session.columns)
         session.scoring.prepare_for_readers()
-    notice_duplicates(session.table, setup.rows)
     _notice_outdated(session)
     return session
 

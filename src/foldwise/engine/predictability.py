@@ -1,4 +1,4 @@
-"""Can the features tell which rows are outliers?"""
+"""Can the features tell some rows from the others, such as outliers or new rows?"""
 
 from contextlib import suppress
 
@@ -25,11 +25,15 @@ _MOST_ROWS_PER_TREE = 5_000
 
 def measure_predictability(session: Session, marked: Array) -> list[float] | None:
     """The AUC and its bounds. It takes a few small fits, unless it is stored for these features."""
-    stored = session.store.predictability.get(digest_of(marked))
+    name = digest_of(marked)
+    stored = session.store.predictability.get(name)
     if session.table is not None and (not stored or stored.table != session.scoring.table_key):
-        stored = PredictabilityRecord(session.scoring.table_key, _cross_validate(session, marked))
+        tested = np.flatnonzero(session.setup.folds.times_tested)
+        table, groups = take_rows(session.table, tested), session.setup.rows.take(tested).groups
+        auc = cross_validated_auc(session, _as_numbers(table), marked[tested], _REPEATS, groups)
+        stored = PredictabilityRecord(session.scoring.table_key, auc)
         with suppress(StoreError):
-            session.store.predictability[digest_of(marked)] = stored
+            session.store.predictability[name] = stored
     return stored.auc if stored else None
 
 
@@ -38,30 +42,29 @@ def stored_predictability(session: Session, marked: Array) -> list[float] | None
     return stored.auc if stored else None
 
 
-def _cross_validate(session: Session, marked: Array) -> list[float] | None:
+def cross_validated_auc(
+    session: Session, table: Table, marked: Array, repeats: int, groups: Array | None = None
+) -> list[float] | None:
+    """That of a small forest for the marked rows of a table of numbers, and its bounds."""
     from sklearn.ensemble import RandomForestClassifier
 
-    setup = session.setup
-    tested = np.flatnonzero(setup.folds.times_tested)
-    groups = setup.rows.take(tested).groups
-    rows = Rows(marked[tested].astype(np.intp), np.array([0, 1]), positive=1, groups=groups)
+    seed = session.setup.seed
+    rows = Rows(marked.astype(np.intp), np.array([0, 1]), positive=1, groups=groups)
     try:
-        folds = draw_folds(rows, _FOLDS, _REPEATS, setup.seed)
+        folds = draw_folds(rows, _FOLDS, repeats, seed)
         evaluator = Evaluator(resolve_metric("roc_auc", rows), rows, folds)
     except FoldwiseError:
-        return None  # Too few outliers, or groups of them, for each fold to have one.
+        return None  # Too few marked rows, or groups of them, for each fold to have one.
     share = min(1.0, _MOST_ROWS_PER_TREE / len(rows))
     forest = Recipe(RandomForestClassifier(50, min_samples_leaf=5, max_samples=share))
-    table = _as_numbers(take_rows(session.table, tested))
-    fitter = Fitter(table, rows, seed=setup.seed, n_jobs=session.runner.options.n_jobs)
+    fitter = Fitter(table, rows, seed=seed, n_jobs=session.runner.options.n_jobs)
     results = dict(fitter.run({0: forest}, folds, {0: range(len(folds))}, progress=False))
     parts = [results[fold][0] for fold in sorted(results)]
     if any(isinstance(part, Failure) for part in parts):
         return None
     predictions = Predictions.concatenate([part for part in parts if isinstance(part, Predictions)])
-    design = evaluator.design
     evidence = evaluator.evidence(predictions)
-    return [evidence.score, *score_interval(design, evidence)]
+    return [evidence.score, *score_interval(evaluator.design, evidence)]
 
 
 def _as_numbers(table: Table) -> Table:

@@ -17,6 +17,7 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Failure, Predictions, TimedPredictions, Times
 from foldwise.data.table import Table, take_rows
+from foldwise.data.time_window import TimeWindow
 from foldwise.engine.identity import finish
 from foldwise.engine.scoring import Scoring
 from foldwise.engine.verification import Verified, verify
@@ -162,6 +163,8 @@ class Runner:
     def holdout_hash(self, recipes: Sequence[Recipe], has_custom_scorer: bool) -> str:
         """A custom scorer may read any column, so then the whole table counts."""
         table = fingerprint(self.X) if has_custom_scorer else None
+        if isinstance(window := self._setup.window, TimeWindow):
+            table = f"{table}{window.description}"  # It may differ where no fold shows it.
         return digest_of_json([table, *self._new_fitter(with_holdout=True).keys(recipes)])
 
     def predict_holdout(

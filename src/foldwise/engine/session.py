@@ -5,10 +5,12 @@ from functools import cached_property
 from foldwise.data.digests import column_digests
 from foldwise.data.setup import Setup
 from foldwise.data.table import Table, take_rows
+from foldwise.engine.audit import AuditRules
 from foldwise.engine.registry import Registry
 from foldwise.engine.runner import FitOptions, Runner
 from foldwise.engine.scoring import Scoring
 from foldwise.fitting import Recipe
+from foldwise.leaks import Finding
 from foldwise.metrics import Metric
 from foldwise.store import Store
 from foldwise.store.records import Candidate, MetricRecord
@@ -30,6 +32,11 @@ class Session:
         """The features outside the holdout."""
         self.scoring = Scoring(setup, store, self.table, metric)
         self.runner = Runner(self.scoring, X, options)
+        self.audit_rules = AuditRules()
+        self.findings: list[Finding] = []
+        """Those of the whole table, if the session has it."""
+        self.warned: set[tuple[str, object]] = set()
+        """The kind and the column of each finding that a candidate's own features have shown."""
         self.added: dict[str, tuple[Candidate, Recipe]] = {}
         """What each name was last given in this session."""
         self.verified_looks: set[str] = set()

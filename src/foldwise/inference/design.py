@@ -1,8 +1,8 @@
 """The independent units of a study, and what each adds to a candidate's score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,12 @@ class Evidence:
     @cached_property
     def score(self) -> float:
         return float(self.scores.mean())
+
+    def scaled(self, factor: float) -> "Evidence":
+        arrays: dict[str, Any] = {
+            name: factor * each for name, each in vars(self).items() if isinstance(each, np.ndarray)
+        }
+        return replace(self, **arrays, step=factor * self.step)
 
     def __sub__(self, other: "Evidence") -> "Evidence":
         """Subtracting an object from itself says that two candidates are the same."""

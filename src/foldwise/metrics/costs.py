@@ -23,6 +23,10 @@ def is_cost_name(scoring: Any) -> bool:
     return isinstance(scoring, str) and scoring.removeprefix("neg_").startswith("cost:")
 
 
+def cost_title(name: str) -> str:
+    return "cost per row (FP {:g}, FN {:g})".format(*_read_costs(name))
+
+
 def cost_metric(name: str, positive: Any = None) -> Metric:
     costs = _read_costs(name)
     return Metric(

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from foldwise.metrics.costs import is_cost_name
+from foldwise.metrics.costs import cost_title, is_cost_name
 from foldwise.metrics.formulas import d2, labels, probabilities, values
 from foldwise.metrics.metric import Aggregation, Metric
 
@@ -124,6 +124,6 @@ def is_loss(name: str) -> bool:
 def title_of(name: str) -> str:
     """What people call the metric, or the loss that it negates."""
     if is_cost_name(name):
-        return "cost per row"
+        return cost_title(name)
     own = name.removeprefix("neg_")
     return _TITLES[name] or own.replace("_", " ") if name in _TITLES else own

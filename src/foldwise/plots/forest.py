@@ -49,6 +49,8 @@ BASELINE = Mark("baseline", INK, "D", keeps_name=True)
 CONTENDING_BASELINE = Mark("baseline, could be the best", BLUE, "D", keeps_name=True)
 BEST = Mark("best", RED, "*", 13, keeps_name=True)
 AS_GOOD = Mark("about as good", BLUE, "o")
+FOUND = Mark("finding", RED, "o")
+NOT_FOUND = Mark("no finding", GREY, "s", 5)
 VALIDATION = Mark("", BLUE, "o")
 HOLDOUT = Mark("", ORANGE, "s")
 

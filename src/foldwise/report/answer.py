@@ -7,8 +7,9 @@ from foldwise.analyses.holdout.result import Look
 from foldwise.analyses.leaderboard.result import Leaderboard
 from foldwise.analyses.numbers import chance, names_text
 from foldwise.data.text import count
+from foldwise.metrics import title_of
 
-_MOST_LOOKS = 3
+_MOST_LOOKS, _MOST_FINDINGS = 3, 6
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,10 @@ class Conclusion:
 
     @property
     def cautions(self) -> list[str]:
-        board, cautions = self.board, []
-        if any(look.contradicts for look in self._paired_looks() if self._is_of_the_lead(look)):
+        board, cautions = self.board, [each.text for each in self.board.findings[:_MOST_FINDINGS]]
+        if any(look.contradicts for look in self._paired_looks()):
             cautions.append("The holdout contradicts cross-validation. See “The holdout” below.")
-        if board.is_suspect:
-            cautions.append(
-                "A score this close to perfect often means that a column leaks the target."
-            )
+        cautions += filter(None, [board.suspicion])
         if board.baseline != self.own_baseline:
             why = "is outdated" if self.own_baseline in board.outdated else "has no score"
             cautions.append(
@@ -72,12 +70,12 @@ class Conclusion:
     @property
     def _deciding_look(self) -> Look | None:
         """The latest look at the pair that the recommendation is about, by the same metric."""
-        looks = (each for each in self._paired_looks() if each.metric == self.board.metric)
+        looks = (each for each in self._paired_looks() if each.metric_key == self.board.metric_key)
         return next(filter(self._is_of_the_lead, looks), None)
 
     @property
     def _is_overruled(self) -> bool:
-        """A look knows of no margin or cost, so it overrules only by favouring the other model."""
+        """A look overrules only by favouring the other model for its score."""
         look, lead = self._deciding_look, self.board.comparison
         if look is None or lead is None or look.choice in (None, self.board.choice):
             return False
@@ -93,6 +91,7 @@ class Conclusion:
         board, write, lead = self.board, self.board.numbers, self.board.comparison
         scores = {each.name: write.score(each.score) for each in board.standings}
         text = f"In cross-validation its {write.title} is {scores[self.choice]}"
+        text += f" per {board.rows_per_score:,.0f} rows" * (board.rows_per_score > 1)
         expected = write.score(board.expected_score)
         if self.choice == board.winner and expected not in ("", scores[self.choice]):
             text += f" ({expected} corrected for selection bias)"
@@ -106,10 +105,14 @@ class Conclusion:
         lead = self.board.comparison
         assert lead is not None
         tried = count(self.board.tried, "candidate")
+        if self._is_overruled:
+            return [f"Not very: cross-validation alone favours {_named(str(self.board.choice))}."]
+        if any(each.contradicts for each in self._paired_looks()):
+            return ["Less sure than the figures say, since the holdout disagrees with the folds."]
+        if self.board.decision.reason != "score":
+            return [f"By {self.board.numbers.title}, the choice hardly matters."]
         if lead.verdict in ("better", "worse"):
             return [f"Luck does not explain the difference, even with {tried} tried."]
-        if lead.verdict == "equivalent":
-            return [f"{_named(lead.challenger)} and {_named(lead.baseline)} score the same."]
         stated = (
             f"By cross-validation, the chance that {_named(lead.challenger)} is better than the "
             f"baseline is {chance(lead.probability)}."
@@ -117,12 +120,16 @@ class Conclusion:
         return [stated, lead.what_would_settle_it]
 
     def _contenders(self) -> str:
+        if self.board.decision.reason != "score" and not self._is_overruled:
+            others = [name for name in self.board.contenders if name != self.choice]
+            if others == [self.board.decision.rival]:
+                return f"Only {_named(others[0])}, and by too little to matter."
         if rivals := [name for name in self.board.contenders if name != self.choice]:
             risk = self.board.numbers.size(self.board.risk)
             loss = f" The expected loss of this choice is {risk} in {self.board.numbers.title}."
             is_known = self.choice == self.board.choice and risk != "inf"
             return f"Yes: {names_text(rivals, _named)} cannot be ruled out." + loss * is_known
-        return "No. Every other candidate is ruled out."
+        return "No. Cross-validation rules every other candidate out."
 
     def _holdout(self) -> list[str]:
         if not self.holdout_rows:
@@ -133,7 +140,8 @@ class Conclusion:
         looks = self._paired_looks()
         looks.sort(key=lambda look: (self.choice not in _names(look), not look.contradicts))
         lines = [
-            f"For {' against '.join(map(_named, _names(look)))}, it {look.agreement}."
+            f"For {' against '.join(map(_named, _names(look)))} by {title_of(look.metric)}, it "
+            f"{look.agreement}."
             for look in looks[:_MOST_LOOKS]
         ]
         if len(looks) > _MOST_LOOKS:

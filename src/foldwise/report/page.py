@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from foldwise.analyses import compare, diagnostics, outliers
 from foldwise.analyses.holdout import looks
 from foldwise.analyses.leaderboard import compute as leaderboard
-from foldwise.analyses.numbers import chance, percent
+from foldwise.analyses.numbers import percent
 from foldwise.analyses.overview import describe_models, describe_setup, versions_used
 from foldwise.analyses.search import compute as searches
 from foldwise.analyses.section import Card, Section, Subject
@@ -104,7 +104,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(count=count, percent=percent, picture=_picture, chance=chance)
+    environment.filters.update(count=count, percent=percent, picture=_picture)
     environment.filters["plain"] = partial(reword, terms=PLAIN_TERMS)
     return environment
 

@@ -4,6 +4,7 @@ The names of these fields are the file format (docs/format.md), so renaming one 
 Adding one with a default does not: readers skip the fields that they do not know.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -215,6 +216,10 @@ class LookRecord(Record):
     """The difference that cross-validation led one to expect: its mean, error and df."""
     negligible: float = 0.0
     """The largest gain that is not worth a change of model."""
+    seconds: list[float] = field(default_factory=lambda: [math.nan, math.nan])
+    """What the candidate and the baseline take per fold, to fit and to predict."""
+    is_total: bool = False
+    """Whether the metric is a sum. Cross-validation's figures are then for `n_rows` rows too."""
     curve: list[CurvePoint] = field(default_factory=list)
     is_ablation: bool = False
 
@@ -253,3 +258,17 @@ class SpecRecord(Record):
 
     spec: str
     columns: list[str]
+
+
+@dataclass(frozen=True)
+class FindingRecord(Record):
+    """One finding of an audit."""
+
+    source: str
+    """The "table", the "new rows", or the key of the candidate whose features show it."""
+    kind: str
+    column: str | int | None
+    evidence: str
+    strength: float
+    expression: str = ""
+    is_allowed: bool = False

@@ -40,6 +40,9 @@ class Store:
         )
         self.times = Collection[records.TimesRecord](database, "times", records.TimesRecord)
         self.looks = Collection[records.LookRecord](database, "looks", records.LookRecord)
+        self.findings = Collection[records.FindingRecord](
+            database, "findings", records.FindingRecord
+        )
         self.outside_scores = Collection[float](database, "outside scores")
         self.masks = Collection[list[str]](database, "masks")
         self.predictability = Collection[records.PredictabilityRecord](

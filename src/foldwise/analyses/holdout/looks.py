@@ -20,7 +20,7 @@ from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
 from foldwise.fitting import Recipe
 from foldwise.keys import has_user_code
-from foldwise.store.records import LookRecord
+from foldwise.store.records import LookRecord, MetricRecord
 
 
 class Holdout:
@@ -40,7 +40,8 @@ class Holdout:
     @property
     def looks(self) -> list[Look]:
         """Every look so far, in order."""
-        return list(map(Look.of, self._records()))
+        registry = self._session.registry()
+        return [_look_of(registry, each) for each in self._records()]
 
     def look(
         self, name_or_sweep: str | Sweep, baseline: str | None = None, *, scoring: Any = None
@@ -56,13 +57,12 @@ class Holdout:
             raise FoldwiseError(message("This study has no holdout. Make one with {a_holdout}."))
         registry = self._session.registry()
         question = self._read_question(registry, name_or_sweep, baseline)
-        if scoring is None and question.sweep and question.sweep.of_thresholds:
-            scoring = question.sweep.metric
+        if scoring is None:
+            scoring = self._metric_of_thresholds(registry, question)
         record = self._answer(registry, replace(question, scoring=scoring))
         name, baseline_name = question.candidate.label, question.baseline.label
-        outdated = filter(registry.why_outdated, (question.candidate, question.baseline))
-        record = replace(record, name=name, baseline_name=baseline_name)
-        return Look.of(record, tuple(each.label for each in outdated))
+        keys: Any = {"candidate_key": question.candidate.key, "baseline_key": question.baseline.key}
+        return _look_of(registry, replace(record, name=name, baseline_name=baseline_name, **keys))
 
     def record(self, name: str, score: float) -> None:
         """Note a score from outside, such as a public leaderboard's. It is not a look."""
@@ -95,6 +95,21 @@ class Holdout:
                 f"{registry.baseline_name!r}, may be looked at alone."
             )
         return Question(candidate, against)
+
+    def _metric_of_thresholds(self, registry: Registry, question: Question) -> MetricRecord | None:
+        """The metric that a threshold was chosen by, where the study's would waste the look."""
+        if question.sweep:
+            return question.sweep.metric if question.sweep.of_thresholds else None
+        origin = question.candidate.origin
+        if not origin.threshold or not self._session.scoring.metric.ignores_labels:
+            return None
+        sweeps = (each for each in reversed(registry.sweeps.values()) if each.of_thresholds)
+        own = [
+            e
+            for e in sweeps
+            if registry.candidates[e.trials[0].key].origin.parents == origin.parents
+        ]
+        return own[0].metric if own else None
 
     def _answer(self, registry: Registry, question: Question) -> LookRecord:
         session, view = self._session, self._session.scoring.view(question.scoring)
@@ -202,6 +217,12 @@ class Holdout:
 
     def _count(self) -> int:
         return sum(look.spent for look in self._records())
+
+
+def _look_of(registry: Registry, record: LookRecord) -> Look:
+    pair = ((record.name, record.candidate_key), (record.baseline_name, record.baseline_key))
+    outdated = (name for name, key in pair if registry.why_outdated(registry.candidates[key]))
+    return Look.of(record, tuple(outdated))
 
 
 def looks_with_status(session: Session) -> list[tuple[Look, bool]]:

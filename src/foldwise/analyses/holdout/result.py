@@ -59,6 +59,10 @@ class Look(Decided, Result):
     curves: HoldoutCurves | None = None
     decision: Decision = field(default_factory=Decision)
     """From the holdout and cross-validation together or, if they disagree, the holdout alone."""
+    is_total: bool = False
+    """Whether the metric is a sum. Cross-validation's figures are then for `n_rows` rows too."""
+    metric_key: str = ""
+    """Tells scorers of the same name apart."""
 
     @classmethod
     def of(cls, record: LookRecord, outdated: tuple[str, ...] = ()) -> Self:
@@ -75,6 +79,8 @@ class Look(Decided, Result):
             validation_difference=record.validation_difference,
             validation_interval=record.validation_interval,
             curves=_curves(record),
+            is_total=record.is_total,
+            metric_key=record.metric_key,
         )
         if look.comparison is None or look.contradicts:
             return replace(look, decision=look.comparison.decision) if look.comparison else look
@@ -127,6 +133,8 @@ class Look(Decided, Result):
     def recommendation(self, show: Callable[[str], str] = quoted) -> str:
         assert self.comparison is not None
         basis = ", by the holdout alone" if self.contradicts else ", by the folds and the holdout"
+        if not math.isfinite(self.comparison.detectable):
+            basis = ", by the folds alone"
         return self.comparison.recommendation(self.decision, show, basis)
 
     @property
@@ -135,7 +143,8 @@ class Look(Decided, Result):
         own = (
             f"{quoted(self.name)} has {write.title} {write.score(self.score)} on these "
             f"{self.n_rows:,} rows (95% CI {write.scores(*self.interval)}), and "
-            f"{write.score(self.validation_score)} in cross-validation."
+            f"{write.score(self.validation_score)} in cross-validation"
+            f"{' on as many rows' * self.is_total}."
         )
         if held is None or self.validation_difference is None:
             return [own + " Lower is better." * write.is_loss]
@@ -156,7 +165,11 @@ class Look(Decided, Result):
     def to_dict(self) -> dict[str, Any]:
         curves = self.curves and self.to_frame().to_dict("records")
         more = {"contradicts": self.contradicts, "curves": curves}
-        return fields_of(self.decision) | fields_of(self, "curves", "decision") | plain(more)
+        return (
+            fields_of(self.decision)
+            | fields_of(self, "curves", "decision", "metric_key")
+            | plain(more)
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Cross-validation beside the holdout: one row, or for a sweep one row per value."""
@@ -258,8 +271,11 @@ def _in_validation(record: LookRecord) -> Posterior:
 
 
 def _decision(record: LookRecord, posterior: Posterior, outdated: tuple[str, ...]) -> Decision:
-    options = Option(record.name, 0.0), Option(record.baseline_name, 0.0)
-    return Decision() if outdated else decision_of(posterior, *options, record.negligible)
+    options = map(Option, (record.name, record.baseline_name), (0.0, 0.0), record.seconds)
+    challenger, baseline = options
+    return (
+        Decision() if outdated else decision_of(posterior, challenger, baseline, record.negligible)
+    )
 
 
 def _comparison(record: LookRecord, outdated: tuple[str, ...]) -> Comparison | None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from foldwise.analyses.compare import option_of
 from foldwise.analyses.decision import tolerance_of
 from foldwise.data.agreement import same_predictions
 from foldwise.data.errors import FitError
@@ -16,7 +17,7 @@ from foldwise.engine.verdicts import Verdicts
 from foldwise.engine.version_1 import check_holdout_follows_folds
 from foldwise.inference import Estimate, contrast
 from foldwise.inference.holdout import Observed, holdout_difference, holdout_score_interval
-from foldwise.metrics import resolve_metric
+from foldwise.metrics import Aggregation, resolve_metric
 from foldwise.store.records import Candidate, CurvePoint, Difference, LookRecord, SweepRecord
 
 _ALPHA_OF_ALL_LOOKS = 0.05
@@ -54,13 +55,13 @@ class HoldoutScores:
             resolve_metric(self._metric.name, setup.all_rows)  # The holdout may have a new class.
         self._positive = setup.all_rows.positive if self._metric.uses_positive else None
         # This raises before any fit if either cannot be scored.
-        self._expected = self._verdicts.pair(
-            question.candidate, question.baseline
-        ).adjusted.posterior
+        self._pair = self._verdicts.pair(question.candidate, question.baseline)
         rows = with_implied_time(setup.all_rows, setup.folds)
         self._holdout = Evaluator(
             self._metric, rows, fold, table=session.runner.X, fitted_once=True
         )
+        self._scale = self._holdout.rows_per_score / self._validation.evaluator.rows_per_score
+        """What turns a total over one fold into a total over as many rows as the holdout has."""
         recipes = {key: member.recipe for each in members.values() for key, member in each}
         fitted = session.runner.predict_holdout(recipes, fold)
         for candidate in (question.candidate, question.baseline):
@@ -95,6 +96,7 @@ class HoldoutScores:
             score=held.evidence.score,
             interval=self._metric.within_range(*holdout_score_interval(held, validated)),
             validation_score=validated.evidence.score,
+            is_total=self._metric.aggregation == Aggregation.TOTAL,
         )
 
     def paired(self, recipes_hash: str, number: int) -> LookRecord:
@@ -111,6 +113,7 @@ class HoldoutScores:
         )
         validation = contrast(validated.design, ours[1].evidence, theirs[1].evidence)
         validation = validation.within(limit := self._metric.largest_difference)
+        gain = self._pair.adjusted.posterior
         look = replace(
             self.alone(recipes_hash),
             number=number,
@@ -121,7 +124,10 @@ class HoldoutScores:
             unadjusted=_difference(holdout_difference(held, validated).within(limit)),
             validation_difference=validation.difference,
             validation_interval=(validation.low, validation.high),
-            validation_gain=(self._expected.mean, self._expected.error, self._expected.df),
+            validation_gain=(self._scale * gain.mean, self._scale * gain.error, gain.df),
+            seconds=[
+                option_of(self._verdicts, each, 0.0).seconds for each in (candidate, baseline)
+            ],
             negligible=tolerance_of(
                 self._metric, max(e[1].evidence.score for e in (ours, theirs)), None
             ),
@@ -134,7 +140,7 @@ class HoldoutScores:
         question = self._question
 
         def validation(candidate: Candidate | None) -> float:
-            return self._validation.evidence(candidate).score if candidate else math.nan
+            return self._scale * self._verdicts.score(candidate) if candidate else math.nan
 
         origin = validation(question.baseline), self.score(question.baseline)
         curve = [
@@ -152,7 +158,9 @@ class HoldoutScores:
         assert predictions is not None
         return (
             Observed(self._holdout.design, self._holdout.evidence(predictions)),
-            Observed(self._validation.design, self._validation.evidence(candidate)),
+            Observed(
+                self._validation.design, self._validation.evidence(candidate).scaled(self._scale)
+            ),
         )
 
     def _predict_the_same(self, a: Candidate, b: Candidate) -> bool:

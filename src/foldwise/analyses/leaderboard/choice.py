@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
-from foldwise.analyses.compare import comparison_of, option_of
+from foldwise.analyses.compare import comparison_of, option_of, with_unseen_threshold
 from foldwise.analyses.comparison import Comparison
 from foldwise.analyses.decision import Decision, choose, tolerance_of
 from foldwise.engine.verdicts import Verdicts
@@ -29,7 +29,12 @@ def decide(
     tolerance = tolerance_of(verdicts.view.metric, max(map(verdicts.score, ranked)), margin)
     chosen = choose(option_of(verdicts, baseline, 0.0), options, tolerance)
     choice = challengers.get(chosen["choice"], baseline)
-    lead = challengers[chosen["rival"]] if choice is baseline else choice
+    kept = (e for e in reversed(ranked) if with_unseen_threshold(verdicts, e, choice) is e)
+    if (thresholded := next(kept, None)) and thresholded.label in verdicts.registry.names:
+        if choice is baseline:
+            chosen = {"rival": baseline.label, "reason": "threshold"}
+        choice, chosen = thresholded, chosen | {"choice": thresholded.label}
+    lead = challengers[chosen["rival"]] if choice.label == baseline.label else choice
     comparison = comparison_of(verdicts, lead, baseline, margin)
     if chosen["reason"] == "small gain" and comparison.decision.reason == "same score":
         chosen["reason"] = "same score"

@@ -19,6 +19,7 @@ from foldwise.analyses.sweep.compute import representative_of
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.text import unused_name
+from foldwise.engine.candidate_audit import findings_about
 from foldwise.engine.masks import Ignore
 from foldwise.engine.registry import Registry
 from foldwise.engine.search.bias import expected_score
@@ -53,17 +54,16 @@ def leaderboard(
     ranked, failed = _rank(verdicts, named, sweeps, as_asked=scoring is None and ignore is None)
     outside, whole = _outside_scores(session, registry), verdicts.on_all_rows
     is_fair = not verdicts.favoured(*ranked)
+    fair = whole if whole and not is_fair else verdicts
 
     def standings(of: Verdicts) -> tuple[Standing, ...]:
         return tuple(standing_of(of, each, baseline, margin) for each in ranked)
 
-    contenders = verdicts.contenders(ranked) if is_fair else ranked
+    contenders = fair.contenders(ranked)
     # The name of a sweep's row already says how it differs.
     swept = {e.label for name in sweeps for e in trials[name] if not registry.sweeps[name].search}
     described = [each for each in ranked if each.label not in swept]
-    decision, comparison = decide(
-        verdicts if is_fair or not whole else whole, ranked, baseline, margin
-    )
+    decision, comparison = decide(fair, ranked, baseline, margin)
     times = {each.label: times_of(session.store, registry, each) for each in ranked}
     return Leaderboard(
         baseline=baseline.label,
@@ -82,7 +82,10 @@ def leaderboard(
         ignored=verdicts.ignored,
         all_rows=standings(whole) if whole else None,
         method_notes=(*notes, *verdicts.method_notes, *threshold_notes(verdicts, ranked)),
+        findings=findings_about(session, registry, ranked),
         comparison=comparison,
+        metric_key=verdicts.view.key,
+        rows_per_score=verdicts.view.evaluator.rows_per_score,
         decision=decision,
         other_scores=_other_scores(verdicts, ranked, scorings[1:]),
         fit_times={name: each.fit for name, each in times.items() if each},
@@ -108,7 +111,7 @@ def report_section(subject: Subject) -> Section:
             plot_description="Each candidate's gain over the baseline, with its interval",
             plot_height=board.plot_height,
             paragraphs=how_to_read,
-            details=board.findings,
+            details=board.main_remarks,
         )
         cards.append(card)
     if board.outside_scores:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from foldwise.analyses.audit.result import caution_about, findings_as_dicts
 from foldwise.analyses.comparison import Comparison
 from foldwise.analyses.decision import Decided, Decision
 from foldwise.analyses.numbers import Numbers, duration, names_text, quoted
@@ -32,7 +33,9 @@ from foldwise.data.text import (
     unused_name,
     weights_text,
 )
+from foldwise.leaks import Finding
 from foldwise.metrics import is_loss, title_of
+from foldwise.metrics.costs import is_cost_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,6 +75,12 @@ class Leaderboard(Decided, Result):
     """Its risk is against all the rows. Its probability and rows are those of `comparison`."""
     comparison: Comparison | None
     """The choice against the baseline or, if the choice is the baseline, its strongest rival."""
+    metric_key: str = ""
+    """Tells scorers of the same name apart."""
+    rows_per_score: float = 1.0
+    """The number of rows that a score adds up; 1 unless the metric is a total."""
+    findings: tuple[Finding, ...] = ()
+    """Those of the audit that bear on these candidates."""
     other_scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """By metric and name, the scores under the further metrics that were asked for."""
     fit_times: Mapping[str, float] = field(default_factory=dict)
@@ -141,21 +150,23 @@ class Leaderboard(Decided, Result):
             message("Not ranked: {name} {why}", name=name, why=why)
             for name, why in self.not_ranked.items()
         ]
-        return [*more * (len(self.standings) > _MOST_PRINTED + 1), *self.findings, *not_ranked]
+        return [*more * (len(self.standings) > _MOST_PRINTED + 1), *self.main_remarks, *not_ranked]
 
     @property
-    def findings(self) -> list[str]:
+    def main_remarks(self) -> list[str]:
         """The remarks on the rows that rank."""
-        remarks = [self._way_forward(), self._contenders()]
+        remarks = [*caution_about(self.findings), self._way_forward(), self._contenders()]
         remarks += [self._how_to_read(), *self.method_notes]
-        if self.is_suspect:
-            remarks.append(
-                "A score this close to perfect often means that a column leaks the target."
-            )
+        remarks.append(self.suspicion)
         remarks += [f"{name} is {weights_text(each)}." for name, each in self.weights.items()]
         if self.all_rows is not None:
             remarks.append(masking_remark(self.ignored, self.standings, self.all_rows))
         return list(filter(None, remarks))
+
+    @property
+    def suspicion(self) -> str:
+        text = "A score this close to perfect often means that a column leaks the target."
+        return text if self.is_suspect else ""
 
     @property
     def numbers(self) -> Numbers:
@@ -163,9 +174,14 @@ class Leaderboard(Decided, Result):
 
     @property
     def direction(self) -> str:
-        """A sentence that names the metrics for which lower is better, if there are any."""
+        """What a reader must know of the metrics, such as for which of them lower is better."""
         losses = [title_of(name) for name in (self.metric, *self.other_scores) if is_loss(name)]
-        return f"Lower is better for {names_text(losses, str)}." if losses else ""
+        sentences = [f"Lower is better for {names_text(losses, str)}."] * bool(losses)
+        if is_cost_name(self.metric):
+            sentences.append("FP is the cost of a false positive, and FN that of a false negative.")
+        if self.rows_per_score > 1:
+            sentences.append(f"Each score is a total over {self.rows_per_score:,.0f} rows.")
+        return " ".join(sentences)
 
     @property
     def plot_height(self) -> float:
@@ -174,7 +190,10 @@ class Leaderboard(Decided, Result):
         return forest.forest_height(len(self.standings))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"winner": self.winner} | fields_of(self.decision) | fields_of(self, "decision")
+        head = {"findings": findings_as_dicts(self.findings), "winner": self.winner}
+        return (
+            head | fields_of(self.decision) | fields_of(self, "decision", "findings", "metric_key")
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """One row per candidate, best first, indexed by name."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from foldwise.analyses.audit.result import caution_about
 from foldwise.analyses.comparison import Comparison
 from foldwise.analyses.decision import Decided, Decision
 from foldwise.analyses.numbers import Numbers, quoted
@@ -73,10 +74,10 @@ class Search(Decided, Result):
 
     @property
     def remarks(self) -> list[str]:
-        return [*self.findings, *failure_remarks(self.failed, "trials")]
+        return [*self.main_remarks, *failure_remarks(self.failed, "trials")]
 
     @property
-    def findings(self) -> list[str]:
+    def main_remarks(self) -> list[str]:
         """The remarks, apart from the failures."""
         setting = setting_text(self.best) or "the model as it was given"
         best = f"The best of {count(len(self.settings), 'trial')} is #{self.best_index + 1}"
@@ -170,7 +171,7 @@ class Search(Decided, Result):
             score = self.standings[self.best_index].score
             write = Numbers(0, score, self.metric)
             return [f"Its {write.title_with_direction} is {write.score(score)}."]
-        return [best.figures, best.way_forward]
+        return [*caution_about(best.findings), best.figures, best.way_forward]
 
     def _what_mattered(self) -> str | None:
         if len(self.importance) < 2:

@@ -44,6 +44,7 @@ def sweep_of(session: Session, sweep: SweepRecord, given: ParameterValues | None
         if comparison
         else Decision(choice=None if outdated else base.label),
         tried=verdicts.tried,
+        positive_class=session.setup.rows.positive if sweep.of_thresholds else None,
         ignored=verdicts.ignored,
         all_rows=standings_of_trials(whole, sweep, scored) if whole else None,
         method_notes=(*[f"This sweep {outdated}"] * bool(outdated), *verdicts.method_notes),

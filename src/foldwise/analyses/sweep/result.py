@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from foldwise.analyses.audit.result import caution_about
 from foldwise.analyses.comparison import Comparison
 from foldwise.analyses.decision import Decided, Decision
 from foldwise.analyses.numbers import quoted
@@ -59,6 +60,8 @@ class Sweep(Decided, Result):
     decision: Decision
     """That of `comparison`. If no value is best, the choice is the baseline."""
     tried: int
+    positive_class: Any = None
+    """For thresholds, the class whose probability they are for."""
     ignored: int = 0
     all_rows: tuple[Standing, ...] | None = None
     """Under `ignore=`, the same values with no row left out."""
@@ -122,10 +125,10 @@ class Sweep(Decided, Result):
 
     @property
     def remarks(self) -> list[str]:
-        return [*self.findings, *failure_remarks(self.failed, "values")]
+        return [*self.main_remarks, *failure_remarks(self.failed, "values")]
 
     @property
-    def findings(self) -> list[str]:
+    def main_remarks(self) -> list[str]:
         """The remarks, apart from the failures."""
         remarks = [*self._about_best(), *self.method_notes, *self._cautions()]
         if self.summary is not None and is_loss(self.metric) and self.headline == self.title:
@@ -224,6 +227,8 @@ class Sweep(Decided, Result):
         line = (
             f"The best of {count(len(self.standings), 'value')} is {setting_text(self.best or {})}."
         )
+        if self.positive_class is not None:
+            line += f" A threshold is for the class {self.positive_class!r}."
         if len(plateau := self.plateau) > 1:
             ranges = []
             for axis in self.grid.axes:
@@ -238,7 +243,9 @@ class Sweep(Decided, Result):
             line += f" The best {edges} lies at the edge of the range that was tried."
         if self.is_noise:
             line += " No value is surely better than another."
-        return list(filter(None, [best.figures, best.way_forward, line]))
+        return list(
+            filter(None, [*caution_about(best.findings), best.figures, best.way_forward, line])
+        )
 
     def _cautions(self) -> list[str]:
         curve, cautions = self.curve, list[str]()

@@ -29,7 +29,9 @@ def thresholds(session: Session, name: str, scoring: Any) -> Sweep:
             "say what each kind of error costs you, use {label_metric}."
         )
         notice(message(template, title=title_of(session.scoring.metric.name)))
-    metric = session.scoring.view(scoring).metric
+    view = session.scoring.view(scoring)
+    view.check_has_code()
+    metric = view.metric
     if metric.ignores_labels:
         template = (
             "The scoring {name!r} reads probabilities or decision values, so a threshold has no "

@@ -9,7 +9,7 @@ import click
 import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command
-from foldwise.data.errors import FoldwiseError
+from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.data.writing import write_file
 
 if TYPE_CHECKING:
@@ -66,10 +66,10 @@ def predict(
         raise FoldwiseError("--proba is for classes, and this study predicts numbers.")
     name = full_name(stored, name)
     loaded = reopen(stored, path, [name], specs, data, jobs)
-    shared = replace(loaded.source.dialect, sep=None, skip_rows=0, sheet=None)
-    dialect = replace(shared, **given(settings, Dialect))
+    dialect = replace(loaded.source.dialect.for_new_rows(), **given(settings, Dialect))
     needed = list(dict.fromkeys(column for _, columns in loaded.recipes for column in columns))
     rows, table = read_new_rows(file, dialect, replace(loaded.dataset, features=needed), ids)
+    _notice_drift(loaded.dataset.values[needed], rows)
     for heading, values in _predictions(loaded, name, rows, proba).items():
         if heading in table:
             raise FoldwiseError(f"--id {heading!r} is also the name of the predictions.")
@@ -83,6 +83,17 @@ def predict(
         )
     write_file(out, to_csv(table).encode())
     return Answer(f"Wrote {len(table):,} predictions to {out}.", about | {"file": str(out)})
+
+
+def _notice_drift(old: Any, new: Any) -> None:
+    from foldwise.analyses.audit.compute import drift_by_column
+
+    columns = drift_by_column(old, new)
+    if drifted := [each.column for each in columns if each.has_drifted or each.is_far_outside]:
+        notice(
+            f"The new rows are unlike the training rows in {listing(drifted, 5)}, "
+            "so the predictions may be worse than the scores suggest. See `foldwise audit`."
+        )
 
 
 def _predictions(loaded: "LoadedStudy", name: str, rows: Any, proba: bool) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import click
 
 import foldwise as fw
 from foldwise.cli import flags
-from foldwise.cli.console import Answer, command, say
+from foldwise.cli.console import Answer, command, findings_of, say
 from foldwise.cli.gate import Gate
 from foldwise.cli.outputs import check_output
 from foldwise.data.errors import FoldwiseError
@@ -25,6 +25,7 @@ from foldwise.data.errors import FoldwiseError
     metavar="SECONDS",
     help="Search the models for this long, and blend the trials.",
 )
+@click.option("--target", metavar="COLUMN", required=True, help="The column to predict.")
 @flags.roles
 @flags.design
 @flags.require
@@ -72,10 +73,6 @@ def run(
     gate = Gate(require, margin)
     if require and len(specs) < 2:
         raise FoldwiseError("--require needs a --model for the baseline and one for a challenger.")
-    if settings["groups"] and settings["time"]:
-        raise FoldwiseError(
-            "Give --groups to predict new groups or --time for later rows, not both."
-        )
     models = parse_specs(specs or DEFAULT_SET)
     inputs = [file, *(spec.file for spec in models)]
     check_output(path, *inputs)
@@ -89,7 +86,7 @@ def run(
     dataset = source.read()
     say(describe(dataset))
     notice_suspect_columns(dataset)
-    study = source.study(dataset, path, jobs)
+    study = source.study(dataset, path, jobs, stops=True)
     say("\n  ".join(describe_setup(session_of(study))[:2]))  # The study prints any folds' times.
     if path:
         source.remember(study, path)
@@ -111,7 +108,7 @@ def run(
         study.report(report)
         say(f"Wrote {report}.")
     taken = {"task": study.task, "scoring": study.scoring, "columns": column_uses(dataset)}
-    return Answer(answer.text, taken | answer.data, answer.unmet)
+    return Answer(answer.text, {"findings": findings_of(study)} | taken | answer.data, answer.unmet)
 
 
 def _repeats_for_tuning(path: Path | None) -> int:

@@ -11,8 +11,6 @@ from foldwise.data.errors import FoldwiseError, listing, notice
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed)$|^id[\W_])|[a-z](Id|ID)$")
 _LEAST_ROWS = 10
-_SAMPLE_ROWS = 20_000
-_COPY_CORRELATION = 0.999
 
 
 def looks_like_id(cells: pd.Series) -> bool:
@@ -35,26 +33,6 @@ def looks_like_id(cells: pd.Series) -> bool:
 
 def _counts_up(numbers: pd.Series) -> bool:
     return numbers.is_monotonic_increasing or numbers.max() - numbers.min() < len(numbers)
-
-
-def copies_target(column: pd.Series, target: pd.Series) -> bool:
-    """Whether the column ranks the rows as the target does, or spells its classes another way."""
-    column, target = (each.iloc[:: len(each) // _SAMPLE_ROWS + 1] for each in (column, target))
-    known = column.notna().to_numpy()
-    values, targets = column.to_numpy()[known], target.to_numpy()[known]
-    (codes, distinct), (classes, labels) = pd.factorize(values), pd.factorize(targets)
-    if (
-        len(values) < _LEAST_ROWS
-        or min(len(labels), len(distinct)) < 2
-        or len(labels) > 20 * len(distinct)
-    ):
-        return False
-    if values.dtype.kind in "if" and targets.dtype.kind in "if":
-        ranks = [pd.Series(each).rank() for each in (values, targets)]
-        if abs(np.corrcoef(*ranks)[0, 1]) > _COPY_CORRELATION:
-            return True
-    one_class_each = len(pd.unique(codes * len(labels) + classes)) == len(distinct)
-    return one_class_each and 2 * len(distinct) <= len(values)
 
 
 def spelled_twice(labels: pd.Series) -> list[str]:

@@ -1,28 +1,36 @@
 """What a column holds: numbers, dates or text. A cell that does not fit stops the reading."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from foldwise.cli.files.dates import day_comes_first, meant_as_dates, parse_dates
-from foldwise.cli.files.dialect import MISSING, Dialect, cell_text
+from foldwise.cli.files.categories import usual_spellings, without_quotes
+from foldwise.cli.files.dates import (
+    day_comes_first,
+    first_year_of_century,
+    meant_as_dates,
+    parse_dates,
+)
+from foldwise.cli.files.dialect import MISSING, TYPED_TEXT, Dialect, cell_text
 from foldwise.cli.files.names import tidy
 from foldwise.cli.files.numbers import (
     NOT_A_NUMBER,
     check_points_are_decimal,
+    is_currency,
     meant_as_numbers,
     number_remedy,
     parse_numbers,
+    split_unit,
 )
 from foldwise.data.errors import FoldwiseError, listing
 from foldwise.data.rows import Array
 
 _NO_VALUE = NOT_A_NUMBER | {"None"}
 """Missing among numbers and dates, but a category among other text."""
-_TRUTHS = {"true": "True", "false": "False"}
+_MOST_CATEGORIES = 20
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,11 @@ class Kind:
     day_first: bool | None = None
     verbatim: bool = False
     """For text: "NA" and its like are values, and only an empty cell or --na is missing."""
+    first_year: int | None = None
+    """For dates: the first of the hundred years that two-digit years stand for."""
+    unit: str = ""
+    spellings: Mapping[str, str] | None = None
+    """For text: by each category in lower case, how it is spelled."""
 
 
 NUMBER = Kind("number")
@@ -52,7 +65,9 @@ def read_columns(
     if problems:
         first, *others = problems
         message = f"Column {first!r} {problems[first]}"
-        if first not in known:
+        if first not in known and cells[first].nunique() <= _MOST_CATEGORIES + _n_codes(
+            cells[first]
+        ):
             message += f" To take the column as categories, use --text {first!r}."
         if others:
             message += f" Also look at {listing(others)}."
@@ -60,27 +75,66 @@ def read_columns(
     return pd.DataFrame(values, index=cells.index), kinds
 
 
+def _n_codes(column: pd.Series) -> int:
+    """If it has a code such as A17 among its numbers, all its values may be codes."""
+    has_code = column.astype(str).str.fullmatch(r"\s*[A-Za-z]+[-_ ]?\d+[A-Za-z]*\s*").any()
+    return len(column) if has_code else 0
+
+
 def _read(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, Kind]:
-    if column.dtype.kind in "iuf" and kind in (None, NUMBER):
+    if column.dtype.kind in "iuf" and (kind is None or kind.name == "number"):
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
-        return _finish_numbers(numbers, column.index, dialect), NUMBER
+        return _finish_numbers(numbers, column.index, dialect), kind or NUMBER
+    if kind is None and column.dtype == TYPED_TEXT:
+        kind = None if meant_as_dates(column[column != ""][:2000].tolist()) else VERBATIM
     codes, texts = _distinct(column, dialect, kind)
-    found = kind or _infer(texts)
+    texts = texts if kind and kind.verbatim else without_quotes(texts)
+    found, rows = kind or _infer(texts), pd.Series(codes, column.index)
     if found.name == "text":
-        if all(text.lower() in _TRUTHS for text in texts):  # A spreadsheet saves True as TRUE.
-            texts = [_TRUTHS[text.lower()] for text in texts]
-        return np.array([*texts, np.nan], dtype=object)[codes], found
-    if found.name == "date":
-        default = found.day_first if dialect.day_first is None else dialect.day_first
-        found = Kind("date", day_comes_first(texts, default))
-        dates = np.append(parse_dates(texts, found.day_first), np.datetime64("NaT"))
-        _check_parsed(dates, texts, pd.Series(codes, column.index), found)
-        return dates[codes], found
+        values, found = _categories(texts, rows, found)
+    elif found.name == "date":
+        values, found = _dates(texts, rows, dialect, found)
+    else:
+        values, found = _numbers(texts, rows, dialect, kind)
+        return _finish_numbers(values[codes], column.index, dialect), found
+    return values[codes], found
+
+
+def _categories(texts: list[str], rows: pd.Series, kind: Kind) -> tuple[Array, Kind]:
+    """These three functions give a value for each text, and then one for a missing cell."""
+    spellings = kind.spellings
+    if spellings is None:
+        counts = np.bincount(rows + 1, minlength=len(texts) + 1)[1:].tolist()
+        spellings = {} if kind.verbatim else usual_spellings(texts, counts)
+    values = [spellings.get(text.casefold(), text) for text in texts]
+    return np.array([*values, np.nan], dtype=object), replace(kind, spellings=spellings)
+
+
+def _dates(texts: list[str], rows: pd.Series, dialect: Dialect, kind: Kind) -> tuple[Array, Kind]:
+    default = kind.day_first if dialect.day_first is None else dialect.day_first
+    first_year = kind.first_year or first_year_of_century(texts)
+    kind = Kind("date", day_comes_first(texts, default), first_year=first_year)
+    dates = np.append(parse_dates(texts, kind.day_first, first_year), np.datetime64("NaT"))
+    _check_parsed(dates, texts, rows, kind)
+    return dates, kind
+
+
+def _numbers(
+    texts: list[str], rows: pd.Series, dialect: Dialect, known: Kind | None
+) -> tuple[Array, Kind]:
+    written = [text for text in texts if text not in _NO_VALUE]
+    bare, unit = split_unit(written)
+    if known and unit not in ("", known.unit):
+        raise FoldwiseError(f"has the unit {unit!r}, and it should have {known.unit or 'none'}.")
+    if is_currency(unit) and not dialect.thousands:  # Money does not have three decimals.
+        dialect = replace(dialect, thousands="," if dialect.point == "." else ".")
+    without_unit = dict(zip(written, bare, strict=True))
+    texts = [without_unit.get(text, text) for text in texts]
     numbers = np.append(parse_numbers(texts, dialect), np.nan)
-    _check_parsed(numbers, texts, pd.Series(codes, column.index), found)
-    if kind is None and dialect.decimal is None:
-        check_points_are_decimal([text for text in texts if text not in _NO_VALUE])
-    return _finish_numbers(numbers[codes], column.index, dialect), NUMBER
+    _check_parsed(numbers, texts, rows, NUMBER)
+    if known is None and dialect.decimal is None:
+        check_points_are_decimal(bare)
+    return numbers, known or Kind("number", unit=unit)
 
 
 def _distinct(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array, list[str]]:
@@ -109,7 +163,7 @@ def _check_parsed(parsed: Array, texts: list[str], codes: pd.Series, kind: Kind)
             continue
         remedy = (
             number_remedy(text)
-            if kind == NUMBER
+            if kind.name == "number"
             else f"Write all its dates in one way, or use --na {text!r} if it is a missing value."
         )
         line = (codes == code).idxmax()

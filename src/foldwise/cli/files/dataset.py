@@ -36,6 +36,8 @@ class Roles:
     time: str | None = None
     weight: str | None = None
     skip_missing_target: bool = False
+    skip_duplicates: bool = False
+    allow: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,8 @@ class Dataset:
     """All the file's columns, those left out included."""
     ids: list[str]
     """The columns that look like a row id."""
+    left_out: pd.DataFrame
+    """The cells of the columns that were dropped, as they were read."""
 
     @property
     def target(self) -> pd.Series:
@@ -65,7 +69,7 @@ def read_dataset(
 ) -> Dataset:
     """Read a training file. The features are those given, or every column with no other role."""
     with _naming(path):
-        cells = _read_cells(path, dialect, [*roles.text, *filter(None, [roles.groups])])
+        cells, dialect = _read_cells(path, dialect, [*roles.text, *filter(None, [roles.groups])])
         names = list(cells.columns)
         if not matching_columns(roles.target, names):
             check_not_below_header(roles.target, cells)
@@ -90,7 +94,16 @@ def read_dataset(
             raise FoldwiseError("No column with values is left to predict from.")
     others = {name for role, name in special.items() if role != "time"}
     ids = [name for name in names if name not in others and looks_like_id(cells[name])]
-    return Dataset(values, kinds, special, used, names, ids)
+    if roles.skip_duplicates:
+        values = _without_duplicates(values, [name for name in values if name not in ids])
+    left_out = cells.loc[values.index, [name for name in names if name not in wanted]]
+    return Dataset(values, kinds, special, used, names, ids, left_out)
+
+
+def _without_duplicates(values: pd.DataFrame, compared: list[str]) -> pd.DataFrame:
+    if (is_copy := values.duplicated(compared)).any():
+        notice(f"Left out {_lines(values.index[is_copy])} as duplicates of earlier rows.")
+    return values[~is_copy]
 
 
 @contextmanager
@@ -102,23 +115,26 @@ def _naming(path: Path) -> Iterator[None]:
         raise FoldwiseError(f"{path}: {error}") from error
 
 
-def _read_cells(path: Path, dialect: Dialect, as_text: Collection[str]) -> pd.DataFrame:
+def _read_cells(
+    path: Path, dialect: Dialect, as_text: Collection[str]
+) -> tuple[pd.DataFrame, Dialect]:
     """The cells by line: numbers where a column is plainly numeric, and otherwise text.
 
     The columns named in `as_text` stay as they were written, so that 007 does not become 7.
     """
     if path.suffix.lower() in _PARQUET:
         cells = read_parquet(path, dialect)
+    elif path.suffix.lower() in _WORKBOOKS:
+        cells = read_workbook(path, dialect, as_text)
     else:
-        read = read_workbook if path.suffix.lower() in _WORKBOOKS else read_delimited
-        cells = read(path, dialect, as_text)
+        cells, dialect = read_delimited(path, dialect, as_text)
     names = cells.columns
     if names.has_duplicates:
         raise FoldwiseError(
             f"More than one column is named {listing(names[names.duplicated()].unique())}. Rename "
             "them; or, if the names are on a later line or on none, use --skip-rows or --no-header."
         )
-    return cells
+    return cells, dialect
 
 
 def find_columns(given: Sequence[str], names: list[str]) -> list[str]:
@@ -180,13 +196,13 @@ def read_new_rows(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Rows to predict, typed as the training file's were, and their id columns as written."""
     with _naming(path):
-        texts = [name for name in training.features if training.kinds[name] != NUMBER]
+        texts = [name for name in training.features if training.kinds[name].name != "number"]
         texts += ids or training.ids
         if dialect.header is False:
             # Without the target, the columns after it are one place further left.
             places = np.flatnonzero(which_named(training.columns, texts))
             texts = [str(place - shift) for place in places for shift in (0, 1)]
-        cells = _read_cells(path, dialect, texts)
+        cells, dialect = _read_cells(path, dialect, texts)
         if dialect.header is False:
             cells.columns = _names_by_position(cells.shape[1], training)
         names = list(cells.columns)

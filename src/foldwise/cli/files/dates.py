@@ -2,22 +2,28 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import pandas as pd
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Array
 
-_CLOCK = r"(?:,?[ T]\d{1,2}:\d\d.{0,24})?"
+_CLOCK = r"(?:,?[ T]\d{1,2}:\d\d.{0,60})?"
 _FIELD = r"(0?[1-9]|[12]\d|3[01])"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _YEAR = r"(?:\d{4}|\d\d)"
 _YEAR_LAST = re.compile(rf"{_FIELD}[-/.]{_FIELD}[-/.]{_YEAR}{_CLOCK}")
 _PLAIN = re.compile(
     rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
-    rf"|\d\d?[- ]{_MONTH},?[- ]{_YEAR}|{_MONTH} \d\d?,? \d{{4}}){_CLOCK}",
+    rf"|\d\d?[- ]{_MONTH},?[- ]{_YEAR}|{_MONTH} \d\d?,? \d{{4}}){_CLOCK}"
+    r"|(?:19|20)\d{6}T\d{4}(?:\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:?\d\d)?",
     re.IGNORECASE,
 )
+_SHORT_YEAR = re.compile(rf"(?i)\d\d?(?:[-/.]\d\d?[-/.]|[- ]{_MONTH},?[- ])(\d\d)(?!\d)")
+_ZONE = re.compile(r" ?(?:GMT|UTC) ?([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$")
+_LAST_YEAR = 2049
+_MOST_YEARS_SPANNED = 90
 
 
 def _is_date(text: str) -> bool:
@@ -44,10 +50,33 @@ def day_comes_first(texts: Sequence[str], default: bool | None) -> bool | None:
     return default
 
 
-def parse_dates(texts: Sequence[str], day_first: bool | None) -> Array:
+def first_year_of_century(texts: Sequence[str]) -> int | None:
+    """The first of the hundred years that two-digit years stand for. None if there are none.
+
+    They are taken to lie as close together as they can, whatever today's date is.
+    """
+    years = sorted({int(match[1]) for match in map(_SHORT_YEAR.match, texts) if match})
+    if not years:
+        return None
+    gaps = {year: (after - year - 1) % 100 + 1 for year, after in pairwise([*years, years[0]])}
+    last = max(gaps, key=gaps.__getitem__)
+    if 100 - gaps[last] > _MOST_YEARS_SPANNED:
+        raise FoldwiseError(
+            "has two-digit years from nearly a whole century, so their order is unknown. Write "
+            "the years with four digits."
+        )
+    return _LAST_YEAR - (_LAST_YEAR - last) % 100 + gaps[last] // 2 - 99
+
+
+def parse_dates(texts: Sequence[str], day_first: bool | None, first_year: int | None) -> Array:
     """Dates, in UTC where they have an offset; NaT for each text that is not a date."""
 
     def unambiguous(text: str) -> str | None:
+        if first_year and (short := _SHORT_YEAR.match(text)):
+            year = first_year + (int(short[1]) - first_year) % 100
+            text = f"{text[: short.start(1)]}{year}{text[short.end(1) :]}"
+        # pandas would read GMT+2 as POSIX does: as two hours behind.
+        text = _ZONE.sub(lambda zone: f" {zone[1]}{zone[2]:0>2}:{zone[3] or '00'}", text)
         match = _YEAR_LAST.fullmatch(text)
         if match is None:
             return text if _is_date(text) else None

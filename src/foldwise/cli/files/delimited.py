@@ -7,6 +7,7 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, compress, islice, repeat, tee
 from pathlib import Path
 from typing import Any
@@ -17,26 +18,39 @@ import pandas as pd
 from foldwise.cli.files.dialect import MISSING, Dialect
 from foldwise.cli.files.layout import Layout, NumberedRow, find_layout, name_columns
 from foldwise.cli.files.names import which_named
-from foldwise.cli.files.numbers import NOT_A_NUMBER, is_number, points_may_mark_thousands
+from foldwise.cli.files.numbers import (
+    NOT_A_NUMBER,
+    is_number,
+    points_may_mark_thousands,
+    shows_decimal_commas,
+)
 from foldwise.data.errors import FoldwiseError
 
 _SEPARATORS = "\t;,|"  # A tie goes to the earlier one, since commas also occur inside numbers.
-_SAMPLE_LINES = 100
+_SAMPLE_LINES, _SAMPLE_CELLS = 100, 5_000
 _LONGEST_CELL = 2**31 - 1
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 # Before pandas 3.1, the default parser can get the last bit of a float wrong.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
-def read_delimited(path: Path, dialect: Dialect, as_text: Collection[str]) -> pd.DataFrame:
+def read_delimited(
+    path: Path, dialect: Dialect, as_text: Collection[str]
+) -> tuple[pd.DataFrame, Dialect]:
+    """The cells, and the dialect with the decimal mark that they show."""
     lines, kept_lines = tee(islice(_lines(path, dialect), dialect.skip_rows, None))
     sample = list(islice(lines, _SAMPLE_LINES))
     sep = dialect.sep or max(_SEPARATORS, key=lambda sep: _lines_alike(sample, sep))
     layout = find_layout(_rows(chain(sample, lines), sep, dialect.skip_rows), dialect)
+    is_open = sep != "," and not dialect.decimal and dialect.thousands != ","
+    if is_open and shows_decimal_commas(layout.sample.to_numpy().ravel()[:_SAMPLE_CELLS]):
+        dialect = replace(dialect, decimal=",")
     # A quoted cell may span several lines.
     is_data = np.repeat(layout.is_data[:-1], np.diff(layout.lines)).tolist()
     data = "".join(compress(kept_lines, chain(is_data, repeat(layout.is_data[-1])))).encode()
-    return name_columns(_parse_columns(data, sep, layout, dialect, as_text), layout, dialect)
+    return name_columns(
+        _parse_columns(data, sep, layout, dialect, as_text), layout, dialect
+    ), dialect
 
 
 def _lines(path: Path, dialect: Dialect) -> Iterator[str]:

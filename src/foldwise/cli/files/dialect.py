@@ -1,10 +1,12 @@
 """How a file is written, whatever its format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from foldwise.data.errors import FoldwiseError
 
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null"})
+TYPED_TEXT = "string"
+"""The pandas dtype of a column that its file says is text, whatever its cells look like."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Dialect:
             raise FoldwiseError(f"--sep takes one character or the word tab, not {self.sep!r}.")
         if self.thousands == self.point:
             raise FoldwiseError(f"--thousands {self.point} needs the other mark as --decimal.")
+
+    def for_new_rows(self) -> "Dialect":
+        """Without what describes only the layout of the training file."""
+        return replace(self, sep=None, skip_rows=0, sheet=None)
 
     @property
     def point(self) -> str:

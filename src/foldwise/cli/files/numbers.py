@@ -18,6 +18,11 @@ _ANY_STYLE = re.compile(rf"[-+\u2212]?(?:{_DIGITS})(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _SIGNS = r"(?:[-+\u2212\u2013(<>~'$\u00a2-\u00a5\u20a0-\u20c0 ]|R\$|USD|EUR|GBP|CHF)*"
 _WITH_UNIT = re.compile(rf"{_SIGNS}{_ANY_STYLE.pattern}[-) ]*(?P<unit>(?:\D{{1,12}}[23]?)?)")
+_CURRENCY = r"(?:[A-Z]{0,2}[$\u00a3\u00a5\u20a0-\u20c0]|USD|EUR|GBP|CHF)"
+_NUMBER_AND_UNIT = re.compile(
+    rf"(?P<sign>[-+\u2212]?)(?P<before>{_CURRENCY}?) ?(?P<number>{_ANY_STYLE.pattern}) ?"
+    r"(?P<after>(?:[^\d\s(),.'\"+-][^\d()]{0,11}[23]?)?)"
+)
 
 
 def is_number(text: str) -> bool:
@@ -52,6 +57,29 @@ def meant_as_numbers(texts: Sequence[str]) -> bool:
     return 2 * (bare + max(units.values(), default=0)) > len(texts)
 
 
+def split_unit(texts: Sequence[str]) -> tuple[list[str], str]:
+    """The bare numbers, and the one unit or currency that all have; otherwise the same texts."""
+    matches = [_NUMBER_AND_UNIT.fullmatch(text) for text in texts]
+    units = {f"{match['before']}{match['after']}" if match else "" for match in matches}
+    if len(units) != 1 or "" in units:
+        return list(texts), ""
+    return [f"{match['sign']}{match['number']}" for match in filter(None, matches)], units.pop()
+
+
+def is_currency(unit: str) -> bool:
+    return re.fullmatch(_CURRENCY, unit) is not None
+
+
+def shows_decimal_commas(cells: Iterable[str]) -> bool:
+    """Whether some of these are numbers only with a decimal comma, and none only with a point."""
+    numbers = [split_unit([cell.strip()])[0][0] for cell in cells]
+    with_point, with_comma = (
+        ~np.isnan(parse_numbers(numbers, Dialect(decimal=point, thousands=mark)))
+        for point, mark in (".,", ",.")
+    )
+    return bool((with_comma & ~with_point).any() and not (with_point & ~with_comma).any())
+
+
 def points_may_mark_thousands(texts: Iterable[str]) -> bool:
     return all(_THOUSANDS.fullmatch(text.strip()) for text in texts if "." in text)
 
@@ -83,7 +111,9 @@ def number_remedy(text: str) -> str:
         if flags:
             return f"To read it as a number, use {' or '.join(flags)}."
     if _WITH_UNIT.fullmatch(text):
-        return "Save the column as plain numbers, with no unit, currency or brackets."
+        return (
+            "Save the column as plain numbers, or with the same unit in every row and no brackets."
+        )
     return (
         f"If it marks a missing value, use --na {text!r}; if the line is not a row of data "
         "(units, a total), delete it."

@@ -1,0 +1,1 @@
+"""Leaks in the table, and drift between it and new rows."""

@@ -1,0 +1,77 @@
+"""Rows that stand in the table more than once, and not just because its columns have few values."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from foldwise.data.errors import listing
+from foldwise.data.rows import Array
+from foldwise.data.table import Table
+from foldwise.leaks.columns import Column, columns_of
+from foldwise.leaks.finding import Finding
+
+_MANY, _AT_LEAST = 0.08, 10
+_AGREEMENT_BY_FEATURES = 3
+"""Different cases with equal features agree in their target up to this much more than any two."""
+
+
+def check_duplicates(X: Table, target: Array, ids: Sequence[Any]) -> Finding | None:
+    """A copy of a test row among the training rows rewards a model for remembering it."""
+    many = max(_AT_LEAST, _MANY * len(target))
+    if sparse.issparse(X):
+        X = X @ np.random.default_rng(0).random((X.shape[1], 2))
+    elif isinstance(X, np.ndarray):
+        X = X.reshape(len(X), -1)
+
+    def columns() -> Iterable[Column]:
+        return (each for each in columns_of(X) if each.name not in ids)
+
+    by_features = _label_rows((each.codes for each in columns()), len(target), many)
+    if by_features is None:
+        return None
+    copies, by_chance = _count_copies(by_features, pd.factorize(target)[0])
+    if copies - by_chance < many:
+        return None
+    shuffled = map(np.random.default_rng(0).permutation, (each.codes for each in columns()))
+    if _label_rows(shuffled, len(target), copies / 4) is not None:
+        return None  # The columns have so few values that any rows would repeat.
+    apart = f" apart from {listing(ids, 3)}" * bool(ids)
+    evidence = (
+        f"{copies:,} of {len(target):,} rows are duplicates of another row{apart}, target "
+        "included. Copies fall on both sides of a fold, which favours models that memorise."
+    )
+    values = (
+        f"X.drop(columns={list(ids)!r})" if ids and hasattr(X, "columns") else "pd.DataFrame(X)"
+    )
+    return Finding("duplicates", None, evidence, copies / len(target), values)
+
+
+def _count_copies(by_features: Array, target: Array) -> tuple[int, float]:
+    """The repeats of a whole row, and how many of them different cases could account for."""
+    copies = _count_repeats(_combined(by_features, target))
+    agreement = np.sum((np.bincount(target) / len(target)) ** 2)
+    if agreement <= 0.01:
+        return copies, 0.0
+    odds = _AGREEMENT_BY_FEATURES * agreement / (1 - agreement or 1)
+    return copies, (_count_repeats(by_features) - copies) * max(1, odds)
+
+
+def _label_rows(columns: Iterable[Array], n_rows: int, least_repeats: float) -> Array | None:
+    """One label for equal rows. None as soon as too few repeat, which is the usual case."""
+    labels = np.zeros(n_rows, dtype=np.int64)
+    for codes in columns:
+        labels = _combined(labels, codes)
+        if _count_repeats(labels) < least_repeats:
+            return None
+    return labels
+
+
+def _combined(labels: Array, codes: Array) -> Array:
+    return pd.factorize(labels * (codes.max() + 2) + codes + 1)[0]
+
+
+def _count_repeats(labels: Array) -> int:
+    return len(labels) - int(labels.max()) - 1

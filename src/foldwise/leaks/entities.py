@@ -1,0 +1,92 @@
+"""A patient, a customer or another entity whose rows repeat and share their target.
+
+An ordinary category, such as a town, also has rows that are alike. It differs in having few values
+with many rows each, which new rows will have too. Where that is unclear, the column's name decides.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+import numpy as np
+
+from foldwise.data.rows import Array
+from foldwise.leaks.columns import Column, Target
+from foldwise.leaks.finding import Finding
+from foldwise.leaks.order import ID_WORDS
+
+_ENTITIES = """account animal batch case client customer device donor employee entity group
+household individual member participant patient person player respondent session speaker student
+subject user"""
+_CATEGORIES = """area brand category channel city class country county department district item
+location neighborhood neighbourhood postcode product province region segment shop sku state store
+town type village zip zipcode zone"""
+_ENTITY_WORDS, _CATEGORY_WORDS = ID_WORDS | set(_ENTITIES.split()), set(_CATEGORIES.split())
+_FEWEST_VALUES, _FEWEST_UNNAMED = 8, 25
+_LEAST_SHARE, _LEAST_Z = 0.2, 3.5
+_MOST_COLUMNS_COMPARED = 60
+
+
+def has_entity_name(column: Column) -> bool:
+    return bool(column.words & _ENTITY_WORDS) and not column.words & _CATEGORY_WORDS
+
+
+def check_entity(
+    column: Column, target: Target, others: Callable[[], Iterable[Column]], sampled: float = 1.0
+) -> Finding | None:
+    """`sampled` is the share of the table's rows that these are. `others` gives all its columns."""
+    sizes, n_rows = column.sizes, len(target)
+    if np.count_nonzero(sizes > 1) < _FEWEST_VALUES or column.words & _CATEGORY_WORDS:
+        return None
+    repeated = sizes[sizes > 1].sum() / n_rows
+    typical_size = 1 + (sizes @ (sizes - 1)) / sizes.sum() / sampled
+    is_named = has_entity_name(column)
+    has_many_values = n_rows / sampled / typical_size >= _FEWEST_UNNAMED
+    if repeated < _LEAST_SHARE * sampled or not (is_named or has_many_values):
+        return None
+    alike = _likeness(column, target, beyond_trend=column.numbers is not None and not is_named)
+    if not (
+        (alike >= 0.1 and is_named)
+        or (alike >= 0.5 and typical_size <= 12)
+        or (alike >= 0.8 and typical_size <= 50)
+        or (alike >= 0.2 and typical_size <= 25 and _count_traits(column, others()) >= 2)
+    ):
+        return None
+    evidence = (
+        f"Each value of {column.name!r} has about {typical_size:,.0f} rows, and they have similar "
+        f"targets ({alike:.0%} of the variance), so a model can recognise rows across folds."
+    )
+    return Finding("entity", column.name, evidence, alike, column.expression)
+
+
+def _likeness(column: Column, target: Target, beyond_trend: bool) -> float:
+    """The correlation between rows with the same value. It is 0 unless beyond chance.
+
+    Rows with the same measurement are alike too, but no more than those with the next value.
+    """
+    known, sizes = column.codes >= 0, column.sizes
+    codes, scores, repeats = column.codes[known], target.scores[known], sizes > 1
+    sums = np.column_stack([np.bincount(codes, each) for each in scores.T])
+    squares = np.bincount(codes, (scores**2).sum(axis=1))
+    n_rows = sizes[repeats].sum()
+    alike = (((sums**2).sum(axis=1) - squares)[repeats] / (sizes[repeats] - 1)).sum() / n_rows
+    # Measured against these rows' own variance, since they may all have extreme targets.
+    variance, trend = squares[repeats].sum() / n_rows or 1.0, 0.0
+    if beyond_trend:
+        means = np.pad(sums / sizes[:, np.newaxis], [(1, 1), (0, 0)], "reflect")
+        trend = max(0.0, (sums * (means[:-2] + means[2:]) / 2)[repeats].sum() / n_rows)
+    error = variance * np.sqrt(2 * np.sum(sizes[repeats] / (sizes[repeats] - 1))) / n_rows
+    return float(min(1.0, (alike - trend) / variance)) if alike - trend > _LEAST_Z * error else 0.0
+
+
+def _count_traits(column: Column, others: Iterable[Column]) -> int:
+    """The other columns that stay the same within each value, as a person's sex and age do."""
+    known = np.flatnonzero(column.codes >= 0)
+    first = known[np.unique(column.codes[known], return_index=True)[1]][column.codes[known]]
+    later, first = known[first != known], first[first != known]
+
+    def is_trait(codes: Array) -> bool:
+        by_chance = np.sum((np.bincount(codes + 1) / len(codes)) ** 2)
+        return bool(by_chance < 0.7 and np.mean(codes[later] == codes[first]) > 0.98)
+
+    compared = islice((each for each in others if each.name != column.name), _MOST_COLUMNS_COMPARED)
+    return sum(is_trait(each.codes) for each in compared)

@@ -1,0 +1,88 @@
+"""Whether rows that are neighbours by a date or a row id have similar targets."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from foldwise.data.rows import Array
+from foldwise.leaks.columns import Column, Target, correlation
+from foldwise.leaks.finding import Finding
+
+ID_WORDS = {"id", "ids", "uuid", "key", "index", "unnamed"}
+_DATE_WORDS = {"date", "datetime", "timestamp"}
+_PERIOD_WORDS = {"time", "day", "week", "month", "year", "period", "step", "t"}
+_BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob", "built"}
+_FEWEST_VALUES = 10
+_LEAST_EXPLAINED, _LEAST_Z = 0.05, 4.0
+
+
+def is_row_id(column: Column) -> bool:
+    """Different in every row, and named like an id, counting the rows, or a code such as A17."""
+    n_rows, numbers = len(column.codes), column.numbers
+    if len(column.sizes) < n_rows or n_rows < _FEWEST_VALUES or is_date(column):
+        return False
+    if column.words & ID_WORDS:
+        return True
+    if numbers is None:
+        first = column.values.iloc[:_FEWEST_VALUES]
+        return all(isinstance(each, str) and len(each.split()) == 1 for each in first)
+    counts_up = (np.diff(numbers) > 0).all() or np.ptp(numbers) < 2 * n_rows
+    return bool(counts_up and (numbers % 1 == 0).all())
+
+
+def is_date(column: Column) -> bool:
+    """By its type or its name. A name such as `day` counts only if the rows are sorted by it."""
+    values = column.values
+    if values.dtype.kind == "M" or isinstance(values.dtype, pd.PeriodDtype):
+        return True
+    if column.words & _DATE_WORDS or (column.numbers is None and _holds_sortable_dates(values)):
+        return True
+    return bool(column.words & _PERIOD_WORDS) and bool((np.diff(column.codes) >= 0).all())
+
+
+def check_date(column: Column, target: Target) -> Finding | None:
+    if column.words & _BIRTH_WORDS or len(column.sizes) < _FEWEST_VALUES:
+        return None
+    codes = column.codes
+    if column.values.dtype.kind == "O" and not isinstance(column.values.dtype, pd.PeriodDtype):
+        column = replace(column, expression=f"pd.to_datetime({column.expression})")
+        if not _holds_sortable_dates(column.values):  # Such files are usually in order of time.
+            codes = pd.factorize(codes, use_na_sentinel=False)[0]
+    if explained := _explained_by_neighbours(codes, target):
+        evidence = (
+            f"Rows that are close in {column.name!r} have similar targets ({explained:.0%} of the "
+            "variance), so shuffled folds let a model see the future."
+        )
+        return Finding("time", column.name, evidence, explained, column.expression)
+    return None
+
+
+def check_row_id(column: Column, target: Target) -> Finding | None:
+    if explained := _explained_by_neighbours(column.codes, target):
+        evidence = (
+            f"{column.name!r} looks like a row id, and yet its order explains {explained:.0%} of "
+            "the target."
+        )
+        return Finding("row id", column.name, evidence, explained, column.expression)
+    return None
+
+
+def _holds_sortable_dates(values: pd.Series) -> bool:
+    first = values.iloc[:_FEWEST_VALUES].dropna().astype(str)
+    return len(first) > 0 and bool(first.str.match(r"(19|20)\d\d([-/]\d\d\b|\d{4}T)").all())
+
+
+def _explained_by_neighbours(codes: Array, target: Target) -> float:
+    """By the mean of a few rows on each side, or of many. It is 0 unless beyond chance."""
+    # Ties are shuffled, since the rows of one date may be sorted by something else.
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))
+    scores = target.scores[shuffled[np.argsort(codes[shuffled], kind="stable")]]
+    n_rows, best = len(scores), 0.0
+    sums, places = np.cumsum(np.vstack([0 * scores[:1], scores]), axis=0), np.arange(n_rows)
+    for reach in {1, 4, 16, n_rows // 20 + 1}:
+        low, high = np.maximum(places - reach, 0), np.minimum(places + reach + 1, n_rows)
+        means = (sums[high] - sums[low] - scores) / (high - low - 1)[:, np.newaxis]
+        best = max(best, correlation(scores, means))
+    is_real = best * (n_rows / 2) ** 0.5 > _LEAST_Z  # Each pair of neighbours counts twice.
+    return best**2 if is_real and best**2 >= _LEAST_EXPLAINED else 0.0

@@ -268,7 +268,8 @@ def test_evidence_without_an_interval_adds_nothing():
 
 
 def test_an_outdated_candidate_is_never_the_choice(tmp_path):
-    fw.Study(X.assign(a=y), y, path=tmp_path / "s", repeats=1).add("leaky", Ridge())
+    leaky = X.assign(a=y + 0.2 * X["b"])
+    fw.Study(leaky, y, path=tmp_path / "s", repeats=1, allow="a").add("leaky", Ridge())
     with pytest.warns(fw.FoldwiseWarning, match="outdated"):
         study = fw.Study(X, y, path=tmp_path / "s", repeats=1).add("sound", Ridge())
     result = study.compare("leaky", "sound")

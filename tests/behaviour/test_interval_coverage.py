@@ -55,7 +55,7 @@ def test_models_that_agree_only_on_the_holdout_are_not_equivalent():
     result = study.holdout.look("1").comparison
     gains = (np.abs(errors) - np.abs(errors + more))[40:]
     assert (result.difference, result.verdict) == (0, "undecided")
-    assert result.interval[1] == pytest.approx(2.26 * gains.std() / np.sqrt(40), rel=0.05)
+    assert result.interval[1] == pytest.approx(1.975 * gains.std() / np.sqrt(40), rel=0.05)
 
 
 def least_squares(X, y, train, test):

@@ -1,5 +1,7 @@
 """A pair of candidates has the same verdict wherever it is shown."""
 
+import html
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,7 +51,8 @@ def test_a_sweep_is_shown_under_the_metric_that_it_was_asked_with(thresholds, sc
     asked = study.sweep("cut", threshold=THRESHOLDS, scoring=scoring)
     for each in (study, fw.Study.open(folder / "a.study")):
         np.testing.assert_allclose(each.sweeps["cut: threshold"].to_frame()["score"], by_hand)
-        assert asked.headline in each.report(folder / "r.html").read_text()
+        page = html.unescape(each.report(folder / "r.html").read_text())
+        assert asked.headline in page.replace("“", '"').replace("”", '"')
         assert asked.representative in each.leaderboard().to_frame().index
     assert asked.best["threshold"] in (0.3, 0.5)
 

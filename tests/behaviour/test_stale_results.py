@@ -20,7 +20,7 @@ from tests.models import table
 pytestmark = pytest.mark.filterwarnings("ignore::foldwise.FoldwiseWarning")
 
 X, y = table()
-LEAKY = X.assign(d=y)
+LEAKY = X.assign(d=y + np.random.default_rng(1).normal(0, 0.1, len(y)))
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,7 @@ def test_an_outdated_candidate_is_compared_by_name_but_joins_no_blend(corrected)
         corrected.blend("again", ["leaky", "honest"])
     with pytest.raises(fw.FoldwiseError, match="is outdated"):
         corrected.keep("again", "leaky: alpha")
-    assert "“honest” is better than the baseline" in corrected.report("r.html").read_text()
+    assert "Use “honest”" in corrected.report("r.html").read_text()
 
 
 def test_repeating_the_calls_brings_everything_up_to_date(corrected):

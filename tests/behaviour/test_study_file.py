@@ -44,7 +44,8 @@ def test_more_repeats_fit_only_the_new_folds(fits):
         extended.scores("ridge"), cross_val_score(Ridge(), X, y, cv=extended.folds)
     )
     reader, fresh = fw.Study.open("a.study"), script(None, 5)
-    pd.testing.assert_frame_equal(reader.leaderboard().to_frame(), fresh.leaderboard().to_frame())
+    boards = (each.leaderboard().to_frame() for each in (reader, fresh))
+    pd.testing.assert_frame_equal(*(e.drop(columns=["fit_time", "predict_time"]) for e in boards))
     assert (reader.leaderboard().tried, len(reader.holdout.looks)) == (4, 1)
 
 

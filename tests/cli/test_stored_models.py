@@ -27,8 +27,8 @@ def test_a_name_that_has_another_model_now_keeps_it(cli, tuned):
 
 
 def test_an_outdated_model_passes_no_gate(run, cli, table):
-    table.assign(x=table["y"]).to_csv("data.csv", index=False)
-    run("--model constant --model leaky=ridge --study a.study")
+    table.assign(x=table["y"] + 0.2 * table["x"][::-1].to_numpy()).to_csv("data.csv", index=False)
+    run("--model constant --model leaky=ridge --study a.study --allow x")
     cli("compare a.study leaky --require better")
     table.to_csv("data.csv", index=False)
     board = run("--model constant --model tree --study a.study --json")["leaderboard"]

@@ -39,7 +39,7 @@ def with_value(values, value):
         ({"sample_weight": np.zeros(120)}, "zero"),
         ({"groups": with_value(np.arange(120), None)}, "groups is missing"),
         ({"time": ["1/2/2020"] * 120}, "to_datetime"),
-        ({"time": np.arange(120), "groups": np.arange(120)}, "Give cv"),
+        ({"time": np.arange(120), "groups": np.arange(120)}, "new_rows=.later. or"),
         ({"holdout": 1.5}, "between 0 and 1"),
         ({"holdout": np.arange(120) % 2}, "boolean"),
         ({"holdout": np.ones(120, bool)}, "every row"),

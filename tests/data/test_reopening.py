@@ -82,7 +82,7 @@ def test_a_new_column_refits_only_the_candidates_that_see_it(tmp_path, fits):
     fits.clear()
     run(X.copy().set_axis(range(5, 125)).reset_index(drop=True))
     assert fits == []
-    study = run(X.assign(e=y))
+    study = run(X.assign(e=y + np.random.default_rng(1).normal(0, 0.4, len(y))))
     assert len(fits) == 5
     assert study.scores("all").min() > before.max()
     assert study.compare("all").tried == 3

@@ -10,7 +10,7 @@ X, y = table()
 
 
 def test_a_leak_is_suspected_and_its_candidate_named_once_the_column_is_dropped(tmp_path):
-    study = fw.Study(X.assign(leak=y), y, repeats=1, path=tmp_path / "s")
+    study = fw.Study(X.assign(leak=y - 3 * X["d"]), y, repeats=1, path=tmp_path / "s")
     study.add("clean", Ridge(), features=["a"])
     assert "leaks" not in str(study.leaderboard())
     assert "leaks the target" in str(study.add("all", Ridge(1e-3)).leaderboard())

@@ -32,7 +32,7 @@ PYTHON_TERMS = {
     "keep_copies_together": "pass groups=pd.util.hash_pandas_object({values}, index=False)",
     "keep_search": "study.keep",
     "label_metric": "scoring='f1', scoring='cost:fp=1,fn=5' or a scorer of your own",
-    "leave_out": "drop {column!r} from X or leave it out of features=",
+    "leave_out": "drop it from X or leave it out of features=",
     "list_failures": "see .failed",
     "list_outliers": "study.outliers({name!r})",
     "list_rows": "see .to_frame()",

@@ -81,8 +81,8 @@ def _held_by(value: Any, is_root: bool) -> list[tuple[str, Any]]:
         attributes = {
             n: each for n, each in attributes.items() if not (n[-1] == "_" or hasattr(each, "fit"))
         }
-    members = (each for base in kind.__mro__ for each in vars(base).values())
-    return [*attributes.items(), *(("", e) for e in members if isinstance(e, FunctionType))]
+    defined = (each for base in kind.__mro__ for each in vars(base).values())
+    return [*attributes.items(), *(("", e) for e in defined if isinstance(e, FunctionType))]
 
 
 def _how_it_holds_the_target(value: Any, setup: Setup) -> str | None:

@@ -56,7 +56,9 @@ class ColumnDrift:
 
     @property
     def finding(self) -> Finding:
-        evidence = f"{self.column!r} alone tells new rows from old with an AUC of {self.auc:.2f}."
+        evidence = (
+            f"Column {self.column!r} alone tells new rows from old with an AUC of {self.auc:.2f}."
+        )
         return Finding("drift", self.column, f"{evidence} {self.novelty}".strip(), self.auc)
 
 

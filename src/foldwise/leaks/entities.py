@@ -12,7 +12,7 @@ import numpy as np
 from foldwise.data.rows import Array
 from foldwise.leaks.columns import Column, Target
 from foldwise.leaks.finding import Finding
-from foldwise.leaks.order import ID_WORDS
+from foldwise.leaks.order import has_id_name
 
 _ENTITIES = """account animal batch case client customer device donor employee entity group
 household individual member participant patient person player respondent session speaker student
@@ -20,14 +20,15 @@ subject user"""
 _CATEGORIES = """area brand category channel city class country county department district item
 location neighborhood neighbourhood postcode product province region segment shop sku state store
 town type village zip zipcode zone"""
-_ENTITY_WORDS, _CATEGORY_WORDS = ID_WORDS | set(_ENTITIES.split()), set(_CATEGORIES.split())
+_ENTITY_WORDS, _CATEGORY_WORDS = set(_ENTITIES.split()), set(_CATEGORIES.split())
 _FEWEST_VALUES, _FEWEST_UNNAMED = 8, 25
 _LEAST_SHARE, _LEAST_Z = 0.2, 3.5
 _MOST_COLUMNS_COMPARED = 60
 
 
 def has_entity_name(column: Column) -> bool:
-    return bool(column.words & _ENTITY_WORDS) and not column.words & _CATEGORY_WORDS
+    is_named = has_id_name(column.name) or bool(column.words & _ENTITY_WORDS)
+    return is_named and not column.words & _CATEGORY_WORDS
 
 
 def check_entity(
@@ -52,8 +53,8 @@ def check_entity(
     ):
         return None
     evidence = (
-        f"Each value of {column.name!r} has about {typical_size:,.0f} rows, and they have similar "
-        f"targets ({alike:.0%} of the variance), so a model can recognise rows across folds."
+        f"Each value of column {column.name!r} has about {typical_size:,.0f} rows, and they have "
+        f"similar targets ({alike:.0%} of the variance), so a model can recognise them."
     )
     return Finding("entity", column.name, evidence, alike, column.expression)
 

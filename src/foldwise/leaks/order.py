@@ -1,6 +1,8 @@
 """Whether rows that are neighbours by a date or a row id have similar targets."""
 
+import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,9 @@ from foldwise.data.rows import Array
 from foldwise.leaks.columns import Column, Target, correlation
 from foldwise.leaks.finding import Finding
 
-ID_WORDS = {"id", "ids", "uuid", "key", "index", "unnamed"}
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|key|index|unnamed)$|^id[\W_])|[a-z](Id|ID)$|^Unnamed: \d+$"
+)
 _DATE_WORDS = {"date", "datetime", "timestamp"}
 _PERIOD_WORDS = {"time", "day", "week", "month", "year", "period", "step", "t"}
 _BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob", "built"}
@@ -17,12 +21,16 @@ _FEWEST_VALUES = 10
 _LEAST_EXPLAINED, _LEAST_Z = 0.05, 4.0
 
 
+def has_id_name(name: Any) -> bool:
+    return bool(_ID_NAME.search(str(name)))
+
+
 def is_row_id(column: Column) -> bool:
     """Different in every row, and named like an id, counting the rows, or a code such as A17."""
     n_rows, numbers = len(column.codes), column.numbers
     if len(column.sizes) < n_rows or n_rows < _FEWEST_VALUES or is_date(column):
         return False
-    if column.words & ID_WORDS:
+    if has_id_name(column.name):
         return True
     if numbers is None:
         first = column.values.iloc[:_FEWEST_VALUES]
@@ -51,8 +59,8 @@ def check_date(column: Column, target: Target) -> Finding | None:
             codes = pd.factorize(codes, use_na_sentinel=False)[0]
     if explained := _explained_by_neighbours(codes, target):
         evidence = (
-            f"Rows that are close in {column.name!r} have similar targets ({explained:.0%} of the "
-            "variance), so shuffled folds let a model see the future."
+            f"Rows that are close in column {column.name!r} have similar targets "
+            f"({explained:.0%} of the variance), so shuffled folds let a model see the future."
         )
         return Finding("time", column.name, evidence, explained, column.expression)
     return None
@@ -61,8 +69,8 @@ def check_date(column: Column, target: Target) -> Finding | None:
 def check_row_id(column: Column, target: Target) -> Finding | None:
     if explained := _explained_by_neighbours(column.codes, target):
         evidence = (
-            f"{column.name!r} looks like a row id, and yet its order explains {explained:.0%} of "
-            "the target."
+            f"Column {column.name!r} looks like a row id, and yet its order explains "
+            f"{explained:.0%} of the target."
         )
         return Finding("row id", column.name, evidence, explained, column.expression)
     return None

@@ -10,7 +10,7 @@ from foldwise.data.setup import time_order
 from foldwise.leaks.columns import Column, Target, correlation, ranks
 from foldwise.leaks.finding import Finding
 
-_FEWEST_ROWS = 10
+_FEWEST_ROWS = 12
 _COPY, _NEAR_COPY = 1 - 1e-5, 0.98
 """As shares of the target's variance."""
 _RECODED, _SEPARATED = 0.93, 0.985
@@ -49,7 +49,7 @@ def _gives_the_value(column: Column, target: Target) -> Finding | None:
         return _copy(column)
     if explained < max(_NEAR_COPY, 1 - _unexplained_by_the_past(target) / 2):
         return None
-    evidence = f"{column.name!r} alone explains {min(explained, 0.999):.1%} of the target."
+    evidence = f"Column {column.name!r} alone explains {min(explained, 0.999):.1%} of the target."
     return Finding("near copy", column.name, evidence, explained, column.expression)
 
 
@@ -100,7 +100,7 @@ def _gives_the_class(column: Column, target: Target, n_columns: int) -> Finding 
     accuracy = _balanced_accuracy(table)
     if accuracy < (_RECODED if n_values <= n_classes + 1 else _SEPARATED):
         return None
-    evidence = f"{column.name!r} alone gives the right class for {accuracy:.0%} of the rows."
+    evidence = f"Column {column.name!r} alone gives the right class for {accuracy:.0%} of the rows."
     return Finding("near copy", column.name, evidence, accuracy, column.expression)
 
 
@@ -139,12 +139,12 @@ def _is_a_mean_of_the_target(column: Column, target: Target) -> Finding | None:
     if explained < 0.03 or not 0 < ratio < 0.6 or fdtr(*df, ratio) > 1e-4:
         return None
     evidence = (
-        f"{column.name!r} matches the mean target of the rows that share each of its values, more "
-        "closely than chance allows."
+        f"Column {column.name!r} matches the mean target of the rows that share each of its "
+        "values, more closely than chance allows."
     )
     return Finding("target mean", column.name, evidence, explained, column.expression)
 
 
 def _copy(column: Column) -> Finding:
-    evidence = f"{column.name!r} is a copy of the target, perhaps rescaled or renamed."
+    evidence = f"Column {column.name!r} is a copy of the target, perhaps rescaled or renamed."
     return Finding("copy", column.name, evidence, 1.0, column.expression)

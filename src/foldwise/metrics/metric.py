@@ -10,7 +10,15 @@ from foldwise.metrics.slots import Formula
 
 TaskKind = Literal["regression", "classification"]
 
-_STORED_TRAITS = ("task", "responses", "perfect", "aggregation", "hits_among", "hit_scale")
+_STORED_TRAITS = (
+    "task",
+    "responses",
+    "perfect",
+    "aggregation",
+    "hits_among",
+    "hit_scale",
+    "fails_on_one_class",
+)
 
 
 class Aggregation(StrEnum):
@@ -50,6 +58,8 @@ class Metric:
     """The worst possible score, if it is known."""
     aggregation: Aggregation | None = None
     """None only for a custom scorer stored without traits, whose scores are all per fold."""
+    fails_on_one_class: bool = False
+    """Whether a total fails on a fold of one class, as an unpacked confusion matrix does."""
     hits_among: Literal["rows", "classes", "ranks"] | None = None
     """For a metric that moves in steps: whether it weighs all rows alike, weighs the classes, or
     counts correctly ranked pairs."""

@@ -82,7 +82,7 @@ class _Contents:
         self._by_class = rows.classes is not None and metric.task != "regression"
 
     def reason_to_pool(self) -> _Defect | None:
-        if self._metric.is_additive:
+        if self._metric.is_additive and not self._metric.fails_on_one_class:
             return self.empty() or self._cancelled_weights()
         # Pooling cannot bring back a class that no fold tests.
         tested_classes = np.unique(self._rows.target[self._tested]) if self._by_class else ()

@@ -70,7 +70,11 @@ class Probe:
         if not math.isfinite(self._usual):
             return replace(self._metric, aggregation=Aggregation.SUMMARY)
         perfect, responses = self._perfect(), self._responses()
-        aggregation = self._aggregation(perfect)
+        uniform, uneven = _partitions(self._target)
+        fails = any(math.isnan(self._score(self._exact, part)) for part in uniform)
+        aggregation = self._aggregation(perfect, [uniform, uneven])
+        if fails and self._aggregation(perfect, [uneven]) == Aggregation.TOTAL:
+            aggregation = Aggregation.TOTAL
         hits_among = self._hits_among(aggregation)
         return replace(
             self._metric,
@@ -78,6 +82,7 @@ class Probe:
             calls_score=self._calls_score(),
             perfect=perfect,
             aggregation=aggregation,
+            fails_on_one_class=fails and aggregation == Aggregation.TOTAL,
             hits_among=hits_among,
             hit_scale=self._hit_scale(aggregation, perfect) if hits_among else 1.0,
             ignores_row_identity=responses == ("predict",) and self._ignores_row_identity(),
@@ -110,9 +115,9 @@ class Probe:
         is_perfect = _close(self._best, on_half) and self._best > self._usual
         return round(self._best, 9) + 0.0 if is_perfect else None
 
-    def _aggregation(self, perfect: float | None) -> Aggregation:
+    def _aggregation(self, perfect: float | None, partitions: list[list[Array]]) -> Aggregation:
         is_mean = is_total = True
-        for parts in _partitions(self._target):
+        for parts in partitions:
             sizes = [len(part) for part in parts]
             for outputs, whole in ((self._noisy, self._usual), (self._exact, self._best)):
                 scores = [self._score(outputs, part) for part in parts]

@@ -137,7 +137,7 @@ def test_an_open_task_names_the_flag(table, run):
         ("--report absent/r.html", "no folder absent"),
         ("--scoring r3", "'r2'"),
         ("--drop twon", "Did you mean 'town'"),
-        ("--groups town --time x", "not both"),
+        ("--groups town --time id", "--new-rows later"),
         ("--folds 500", "fewer --folds"),
         ("--model knn --weight id", "'knn' does not suit"),
     ],

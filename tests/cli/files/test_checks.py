@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from foldwise.cli.files.checks import copies_target, looks_like_id
+from foldwise.cli.files.checks import looks_like_id
 
 RANDOM = np.random.default_rng(0)
 Y = pd.Series(RANDOM.normal(size=60))
@@ -21,11 +21,3 @@ def test_row_ids():
     assert not is_id(Y)
     assert not is_id(f"{day} Jan 2024" for day in range(1, 30))
     assert not is_id([1, 1, *range(2, 60)], "id")
-
-
-def test_copies_of_the_target():
-    classes = (Y > 0).astype(int)
-    assert copies_target(-np.exp(Y), Y)
-    assert copies_target(classes.map({0: "no", 1: "yes"}), classes)
-    assert not copies_target(Y + RANDOM.normal(scale=0.3, size=60), Y)
-    assert not copies_target(pd.Series(range(60)).astype(str), classes)

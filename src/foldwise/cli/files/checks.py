@@ -1,21 +1,19 @@
 """Signs that a column or a row is not what it is taken for."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from foldwise.cli.files.dates import meant_as_dates
 from foldwise.cli.files.numbers import meant_as_numbers
 from foldwise.data.errors import FoldwiseError, listing, notice
+from foldwise.leaks.order import has_id_name
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed)$|^id[\W_])|[a-z](Id|ID)$")
 _LEAST_ROWS = 10
 
 
 def looks_like_id(cells: pd.Series) -> bool:
     """Different in every row, and named like an id, counting up, or a code such as A17."""
-    is_named = _ID_NAME.search(str(cells.name))
+    is_named = has_id_name(cells.name)
     if not is_named and (len(cells) < _LEAST_ROWS or cells.dtype.kind == "f"):
         return False
     if not cells.iloc[:100].is_unique or not cells.is_unique:

@@ -19,6 +19,7 @@ from benchmarks.calibration.cache import CACHE
 PROBLEMS = {
     "tuning": ("linear", "friedman", "outliers", "diamonds", "classes", "bank"),
     "report": ("long tails", "housing", "mercedes", "bikes", "adult", "rare"),
+    "fresh": ("large adult", "small bank", "uncommon", "large housing", "small friedman"),
 }
 _TRAINING_SETS, _NEW_ROWS, _REPEATS = 30, 2000, 3
 _BOOSTER = {"max_bin": 31, "n_jobs": 1, "verbose": -1, "force_col_wise": True}

@@ -146,6 +146,8 @@ class Comparison(Decided, Result):
         if self.positive_class is not None:
             notes.append(f"positive class {self.positive_class!r}")
         scores = f"{write.score(self.challenger_score)} vs {write.score(self.baseline_score)}"
+        if self.choice == self.baseline != self.challenger:  # The headline names it first.
+            scores = scores.replace(" vs ", f" for {quoted(self.challenger)} vs ", 1)
         scores += f" ({'; '.join(notes)})" * bool(notes)
         line = f"{write.title} {scores}: {write.signed(self.difference)}"
         if self.flattered:

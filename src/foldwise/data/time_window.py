@@ -13,6 +13,7 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
 
+_A_LENGTH_OF_TIME = "a length of time such as '7D', '12h' or '3 months'"
 _CALENDAR = re.compile(r"(\d+) ?(?:(M[SE]?|months?)|Y[SE]?|y|years?)")
 
 
@@ -64,24 +65,18 @@ def read_time_window(gap: Any, window: Any, given: Any, time: Array | None) -> T
 
 
 def _read_span(name: str, span: Any, time: Array, is_duration: bool) -> Any:
-    has_dates = time.dtype.kind == "M"
-    value = (
-        _duration(span) if has_dates or is_duration else span if is_finite_number(span) else None
-    )
-    if is_duration and value is not None:
-        value = value.total_seconds() if isinstance(value, pd.Timedelta) else None
-    start = time.min()
-    if (
-        value is None
-        or _earlier(start, value) > start
-        or (name == "window" and _earlier(start, value) == start)
-    ):
-        unit = (
-            "a length of time such as '7D', '12h' or '3 months'"
-            if has_dates or is_duration
-            else "a number"
+    held, unit = "numbers", "a number"
+    value = span if is_finite_number(span) else None
+    if is_duration or time.dtype.kind == "M":
+        held, unit, value = "dates", _A_LENGTH_OF_TIME, _duration(span)
+    if is_duration:  # They are held as seconds.
+        held, value = (
+            "durations",
+            value.total_seconds() if isinstance(value, pd.Timedelta) else None,
         )
-        held = "dates" if has_dates else "durations" if is_duration else "numbers"
+    start = time.min()
+    earlier = None if value is None else _earlier(start, value)
+    if earlier is None or earlier > start or (earlier == start and name == "window"):
         template = (
             "{" + name + "} is {span!r}, and {time_column} holds {held}. Give {unit}, above 0."
         )
@@ -93,19 +88,16 @@ def _duration(span: Any) -> pd.Timedelta | pd.DateOffset | None:
     """A bare number is refused, since pandas would take it for nanoseconds."""
     if isinstance(span, pd.DateOffset):
         return span
-    if isinstance(span, str) and (found := _CALENDAR.fullmatch(span.strip())):
-        return pd.DateOffset(months=int(found[1]) * (1 if found[2] else 12))
     if is_finite_number(span) and span == 0:
         return pd.Timedelta(0)
-    has_unit = isinstance(span, str) and any(map(str.isalpha, span))
-    if not has_unit and not isinstance(span, datetime.timedelta | np.timedelta64):
+    if isinstance(span, str) and any(map(str.isalpha, span)):
+        if found := _CALENDAR.fullmatch(span.strip()):
+            return pd.DateOffset(months=int(found[1]) * (1 if found[2] else 12))
+        span = re.sub(r"(?i)(?<=\d) ?(weeks?|w)$", "W", re.sub(r"(?<=\d)d$", "D", span))
+    elif not isinstance(span, datetime.timedelta | np.timedelta64):
         return None
     try:
-        value = pd.Timedelta(
-            re.sub(r"(?i)(?<=\d) ?(weeks?|w)$", "W", re.sub(r"(?<=\d)d$", "D", span))
-            if has_unit
-            else span
-        )
+        value = pd.Timedelta(span)
     except ValueError:
         return None
     return None if pd.isna(value) else value

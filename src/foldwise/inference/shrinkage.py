@@ -24,7 +24,7 @@ _CLOSE = 4
 """In standard errors behind the runner-up. Poorer candidates say nothing of those near the top."""
 _VARIANCE_OF_STANDING_OUT = 9
 """As a multiple of the noise. These constants were tuned by simulation."""
-_WIDENING = 0.3
+_WIDENING = 0.75
 """Among many candidates, a winner also tends to be one whose noise the sample understates."""
 
 

@@ -38,7 +38,8 @@ class ColumnDrift:
         """What is new in it, as a sentence, if anything is."""
         rows = f"{self.n_unseen:,} new {'row has' if self.n_unseen == 1 else 'rows have'}"
         if self.new_categories:
-            return f"{rows} a new category in {self.column!r}: {listing(self.new_categories, 4)}."
+            examples = listing(self.new_categories[:4])
+            return f"{rows} a new category in {self.column!r}, such as {examples}."
         if not (self.n_unseen and self.old_range and self.new_range):
             return ""
         old, new = (" to ".join(map(value_text, ends)) for ends in (self.old_range, self.new_range))

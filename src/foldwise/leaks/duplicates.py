@@ -32,31 +32,29 @@ def check_duplicates(X: Table, target: Array, ids: Sequence[Any]) -> Finding | N
     by_features = _label_rows((each.codes for each in columns()), len(target), many)
     if by_features is None:
         return None
-    copies, by_chance = _count_copies(by_features, pd.factorize(target)[0])
-    if copies - by_chance < many:
+    codes = pd.factorize(target)[0]
+    copies = _count_repeats(_combined(by_features, codes))
+    agreement = np.sum((np.bincount(codes) / len(codes)) ** 2)
+    differing = _count_repeats(by_features) - copies
+    odds = _AGREEMENT_BY_FEATURES * agreement / (1 - agreement or 1)
+    is_measured = agreement <= 0.01
+    if copies - (0 if is_measured else differing * max(1, odds)) < many:
         return None
+    always_agree = is_measured and differing < 0.1 * (len(codes) - copies)
     shuffled = map(np.random.default_rng(0).permutation, (each.codes for each in columns()))
-    if _label_rows(shuffled, len(target), copies / 4) is not None:
+    if not always_agree and _label_rows(shuffled, len(target), copies / 4) is not None:
         return None  # The columns have so few values that any rows would repeat.
+    return _finding(copies, len(target), ids, hasattr(X, "columns"))
+
+
+def _finding(copies: int, n_rows: int, ids: Sequence[Any], has_names: bool) -> Finding:
     apart = f" apart from {listing(ids, 3)}" * bool(ids)
     evidence = (
-        f"{copies:,} of {len(target):,} rows are duplicates of another row{apart}, target "
+        f"{copies:,} of {n_rows:,} rows are duplicates of another row{apart}, target "
         "included. Copies fall on both sides of a fold, which favours models that memorise."
     )
-    values = (
-        f"X.drop(columns={list(ids)!r})" if ids and hasattr(X, "columns") else "pd.DataFrame(X)"
-    )
-    return Finding("duplicates", None, evidence, copies / len(target), values)
-
-
-def _count_copies(by_features: Array, target: Array) -> tuple[int, float]:
-    """The repeats of a whole row, and how many of them different cases could account for."""
-    copies = _count_repeats(_combined(by_features, target))
-    agreement = np.sum((np.bincount(target) / len(target)) ** 2)
-    if agreement <= 0.01:
-        return copies, 0.0
-    odds = _AGREEMENT_BY_FEATURES * agreement / (1 - agreement or 1)
-    return copies, (_count_repeats(by_features) - copies) * max(1, odds)
+    values = f"X.drop(columns={list(ids)!r})" if ids and has_names else "pd.DataFrame(X)"
+    return Finding("duplicates", None, evidence, copies / n_rows, values)
 
 
 def _label_rows(columns: Iterable[Array], n_rows: int, least_repeats: float) -> Array | None:

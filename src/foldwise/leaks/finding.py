@@ -17,7 +17,7 @@ _REMEDIES: dict[Kind, str] = {
     "near copy": _LEAVE_OUT,
     "target mean": "If it was computed from the target, {leave_out}. {encode_in_folds}.",
     "row id": "If the order means nothing, {leave_out}. If it is the order in time, {use_as_time}.",
-    "entity": "If new rows will come from new ones, {use_as_groups}.",
+    "entity": "If new rows will have new values of it, {use_as_groups}.",
     "time": "If new rows will come later, {use_as_time}.",
     "duplicates": "If they are the same cases, {keep_copies_together}.",
     "drift": "Check how it was recorded. If it has really changed, the scores may not hold there.",

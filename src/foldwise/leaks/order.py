@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data.rows import Array
-from foldwise.leaks.columns import Column, Target, correlation
+from foldwise.leaks.columns import Column, Target, correlation, ranks
 from foldwise.leaks.finding import Finding
 
 _ID_NAME = re.compile(
@@ -17,7 +17,9 @@ _ID_NAME = re.compile(
 _DATE_WORDS = {"date", "datetime", "timestamp"}
 _PERIOD_WORDS = {"time", "day", "week", "month", "year", "period", "step", "t"}
 _BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob", "built"}
-_FEWEST_VALUES = 10
+_SORTABLE_DATE = r"(19|20)\d\d([-/]\d\d\b|\d{4}T)"
+_DATE = _SORTABLE_DATE + r"|\d\d?([-/. ])(\d\d?|[A-Za-z]{3})\3(\d\d){1,2}\b"
+_FEWEST_VALUES, _FOLLOWS_TIME = 10, 0.5
 _LEAST_EXPLAINED, _LEAST_Z = 0.05, 4.0
 
 
@@ -44,7 +46,7 @@ def is_date(column: Column) -> bool:
     values = column.values
     if values.dtype.kind == "M" or isinstance(values.dtype, pd.PeriodDtype):
         return True
-    if column.words & _DATE_WORDS or (column.numbers is None and _holds_sortable_dates(values)):
+    if column.words & _DATE_WORDS or (column.numbers is None and _starts_with(values, _DATE)):
         return True
     return bool(column.words & _PERIOD_WORDS) and bool((np.diff(column.codes) >= 0).all())
 
@@ -55,7 +57,9 @@ def check_date(column: Column, target: Target) -> Finding | None:
     codes = column.codes
     if column.values.dtype.kind == "O" and not isinstance(column.values.dtype, pd.PeriodDtype):
         column = replace(column, expression=f"pd.to_datetime({column.expression})")
-        if not _holds_sortable_dates(column.values):  # Such files are usually in order of time.
+        if not _starts_with(
+            column.values, _SORTABLE_DATE
+        ):  # Such files are usually in order of time.
             codes = pd.factorize(codes, use_na_sentinel=False)[0]
     if explained := _explained_by_neighbours(codes, target):
         evidence = (
@@ -67,7 +71,12 @@ def check_date(column: Column, target: Target) -> Finding | None:
 
 
 def check_row_id(column: Column, target: Target) -> Finding | None:
-    if explained := _explained_by_neighbours(column.codes, target):
+    codes, rows = column.codes, target.rows
+    if rows.time is not None and abs(correlation(codes, ranks(rows.time))) > _FOLLOWS_TIME:
+        return None
+    if rows.groups is not None:  # The folds keep a group together, so one of its rows counts.
+        codes = np.where(pd.Series(rows.groups).duplicated(), -1, codes)
+    if explained := _explained_by_neighbours(codes, target):
         evidence = (
             f"Column {column.name!r} looks like a row id, and yet its order explains "
             f"{explained:.0%} of the target."
@@ -76,9 +85,9 @@ def check_row_id(column: Column, target: Target) -> Finding | None:
     return None
 
 
-def _holds_sortable_dates(values: pd.Series) -> bool:
-    first = values.iloc[:_FEWEST_VALUES].dropna().astype(str)
-    return len(first) > 0 and bool(first.str.match(r"(19|20)\d\d([-/]\d\d\b|\d{4}T)").all())
+def _starts_with(values: pd.Series, pattern: str) -> bool:
+    first = values.iloc[:_FEWEST_VALUES].dropna()
+    return len(first) > 0 and all(re.match(pattern, str(each)) for each in first)
 
 
 def _explained_by_neighbours(codes: Array, target: Target) -> float:
@@ -87,6 +96,8 @@ def _explained_by_neighbours(codes: Array, target: Target) -> float:
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))
     scores = target.scores[shuffled[np.argsort(codes[shuffled], kind="stable")]]
     n_rows, best = len(scores), 0.0
+    if n_rows < _FEWEST_VALUES:
+        return 0.0
     sums, places = np.cumsum(np.vstack([0 * scores[:1], scores]), axis=0), np.arange(n_rows)
     for reach in {1, 4, 16, n_rows // 20 + 1}:
         low, high = np.maximum(places - reach, 0), np.minimum(places + reach + 1, n_rows)

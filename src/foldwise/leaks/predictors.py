@@ -11,7 +11,7 @@ from foldwise.leaks.columns import Column, Target, correlation, ranks
 from foldwise.leaks.finding import Finding
 
 _FEWEST_ROWS = 12
-_COPY, _NEAR_COPY = 1 - 1e-5, 0.98
+_COPY, _NEAR_COPY, _NEAR_COPY_IN_ITS_UNITS = 1 - 1e-5, 0.98, 0.95
 """As shares of the target's variance."""
 _RECODED, _SEPARATED = 0.93, 0.985
 """As balanced accuracies: for a column with about one value per class, and for any other."""
@@ -34,7 +34,7 @@ def _gives_the_value(column: Column, target: Target) -> Finding | None:
     known = column.codes >= 0
     if known.mean() < 0.5 or len(column.sizes) < 2:
         return None
-    y = target.values[known]
+    y, least = target.values[known], _NEAR_COPY
     if column.numbers is None:
         explained = _explained_by_values(column.codes[known], y)
         is_copy = explained > _COPY and len(column.sizes) == len(np.unique(y))
@@ -45,9 +45,11 @@ def _gives_the_value(column: Column, target: Target) -> Finding | None:
             return None
         linear = max(correlation(*pair) ** 2 for pair in _scales(x, y))
         explained, is_copy = max(by_rank, linear), linear > _COPY and by_rank > _NEAR_COPY
+        if np.mean((x - y) ** 2) < (1 - _NEAR_COPY_IN_ITS_UNITS) * y.var():
+            least = _NEAR_COPY_IN_ITS_UNITS
     if is_copy:
         return _copy(column)
-    if explained < max(_NEAR_COPY, 1 - _unexplained_by_the_past(target) / 2):
+    if explained < max(least, 1 - _unexplained_by_the_past(target) / 2):
         return None
     evidence = f"Column {column.name!r} alone explains {min(explained, 0.999):.1%} of the target."
     return Finding("near copy", column.name, evidence, explained, column.expression)

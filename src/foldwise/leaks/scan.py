@@ -49,28 +49,40 @@ class _Scan:
         self._places = dict(zip(columns_of(X, places), places.tolist(), strict=True))
 
     def findings(self) -> list[Finding]:
-        found = [check_predictor(each, self._target, self._n_columns) for each in self._places]
-        leaks = {each.column: each for each in found if each}
-        if self._rows.time is None and not (len(self._folds) > 1 and self._folds.runs_forward):
-            copies = {name: each for name, each in leaks.items() if each.kind == "copy"}
-            leaks |= {each.column: each for each in self._in_the_structure()} | copies
+        leaks = {each.column: each for each in filter(None, map(self._predictor, self._places))}
+        for each in self._in_the_structure():
+            # An entity's name maps to its one target value, as a copy would.
+            if (
+                each.kind == "entity"
+                or each.column not in leaks
+                or leaks[each.column].kind != "copy"
+            ):
+                leaks[each.column] = each
         return sorted(leaks.values(), key=lambda each: each.kind != "copy")
 
+    def _predictor(self, column: Column) -> Finding | None:
+        """A category tells a model nothing about the test rows unless it is in both parts."""
+        found = check_predictor(column, self._target, self._n_columns)
+        is_of_use = found and (column.numbers is not None or self._spans_folds(self._whole(column)))
+        return found if is_of_use else None
+
     def _in_the_structure(self) -> list[Finding]:
-        """Forward folds have none of these leaks, and groups leave only those of order."""
-        whole = Target(self._rows)
-        dates = [each for each in self._places if is_date(each)]
-        orders = [*map(self._whole, dates), *self._date_index()]
-        timed = filter(None, (check_date(each, whole) for each in orders))
-        time = max(timed, key=lambda each: each.strength, default=None)
-        if self._rows.groups is not None:
-            return [time] if time else []
+        """Forward folds leave only the leak of a row id, and groups also that of a date."""
+        whole, time, copies, entity = Target(self._rows), None, None, None
         ids = [self._whole(each) for each in self._places if is_row_id(each)]
         ids = [each for each in ids if len(each.sizes) == len(whole)]
-        copies = check_duplicates(self._X, self._rows.target, [each.name for each in ids])
-        others = [each for each in self._places if each not in dates]
-        # Copies and neighbouring times share their values, which would pass for entities.
-        entity = self._entity(filter(has_entity_name, others) if copies or time else others)
+        if self._rows.time is None and len(self._folds) > 1 and self._folds.runs_forward:
+            return []  # The order of the rows is their time, and so may an id be.
+        if self._rows.time is None:
+            dates = [each for each in self._places if is_date(each)]
+            orders = [*map(self._whole, dates), *self._date_index()]
+            timed = filter(None, (check_date(each, whole) for each in orders))
+            time = max(timed, key=lambda each: each.strength, default=None)
+        if self._rows.time is None and self._rows.groups is None:
+            copies = check_duplicates(self._X, self._rows.target, [each.name for each in ids])
+            others = [each for each in self._places if each not in dates]
+            # Copies and neighbouring times share their values, which would pass for entities.
+            entity = self._entity(filter(has_entity_name, others) if copies or time else others)
         by_id = [] if entity or copies else [check_row_id(each, whole) for each in ids]
         return [each for each in (entity, time, copies, *by_id) if each]
 
@@ -112,14 +124,15 @@ def _worth_checking(X: Table, target: Target) -> Array:
     values = frame.loc[:, is_plain].to_numpy(float)
     has_gaps = ~np.isfinite(values).all(axis=0)
     values = np.where(has_gaps, 0, values)
-    n_values = 1 + np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
+    ordered = np.sort(values, axis=0)
+    n_values = 1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0)
+    is_high = 1.0 * (values > ordered[len(values) // 2])  # Unlike the values, this ignores scale.
+    closeness = np.maximum(_correlations(values, target), _correlations(is_high, target))
     first = values[:20]
     may_be_ordered = (first % 1 == 0).all(axis=0) | (np.diff(first, axis=0) >= 0).all(axis=0)
     may_repeat = (n_values < 0.97 * len(values)) | may_be_ordered
     is_worth = ~is_plain
-    is_worth[is_plain] = (
-        has_gaps | (may_repeat & (n_values >= 8)) | (_correlations(values, target) > _WORTH_A_LOOK)
-    )
+    is_worth[is_plain] = has_gaps | (may_repeat & (n_values >= 8)) | (closeness > _WORTH_A_LOOK)
     return np.flatnonzero(is_worth)
 
 

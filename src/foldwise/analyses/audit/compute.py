@@ -9,6 +9,7 @@ from scipy import sparse
 
 from foldwise.analyses.audit.result import Audit, Drift
 from foldwise.data.errors import FoldwiseError, StoreError, listing
+from foldwise.data.rows import Array
 from foldwise.data.table import Table, as_table, column_names, take_rows, to_pandas
 from foldwise.engine.audit import NEW_ROWS, store_findings, stored_findings
 from foldwise.engine.predictability import cross_validated_auc
@@ -55,9 +56,18 @@ def _drift(session: Session, old: Table, new: Table) -> Drift:
         table = both if sparse.issparse(both) else np.column_stack([e.codes for e in columns])
         table = take_rows(table, sample)
         if measured := cross_validated_auc(session, table, sample >= n_old, repeats=1):
-            auc, interval = measured[0], (max(measured[1], 0), min(measured[2], 1))
+            auc, interval = measured[0], _widened(measured, sample >= n_old)
     has_drifted = bool(auc and interval and interval[0] > 0.5 and auc >= _LEAST_AUC)
     return Drift(auc, interval, has_drifted, tuple(_by_column(columns, n_old)), new.shape[0])
+
+
+def _widened(measured: list[float], is_new: Array) -> tuple[float, float]:
+    """Near chance, two rows that are alike each help to predict the other, so that their luck
+    counts twice. That doubles the variance of Mann and Whitney's (1947) statistic."""
+    (auc, low, high), n_new, n_old = measured, is_new.sum(), (~is_new).sum()
+    variance = 2 * auc * (1 - auc) * (n_old + n_new + 1) / (3 * n_old * n_new)
+    reach = 1.96 * float(variance) ** 0.5
+    return max(0.0, min(low, auc - reach)), min(1.0, max(high, auc + reach))
 
 
 def _by_column(columns: list[Column], n_old: int) -> list[ColumnDrift]:

@@ -14,8 +14,9 @@ import pandas as pd
 from foldwise.cli.files.dialect import Dialect
 from foldwise.cli.files.names import UNNAMED, tidy
 from foldwise.cli.files.numbers import is_number
-from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.data.rows import Array
+from foldwise.data.text import count
 
 NumberedRow = tuple[int, list[str] | None]
 """The line on which a row starts, and its cells; None for data shaped like the row before."""
@@ -78,7 +79,15 @@ def find_layout(rows: Iterable[NumberedRow], dialect: Dialect) -> Layout:
     if not is_data.any():
         raise FoldwiseError("It has no rows of data.")
     frame = pd.DataFrame([cells[:width] for cells in head.values()], list(head), dtype=object)
+    _notice_empty_rows(np.array(lines), is_data)
     return Layout(np.array(lines), is_data, frame, has_header, usual, repeated)
+
+
+def _notice_empty_rows(lines: Array, is_data: Array) -> None:
+    """Predictions for such a file do not line up with its rows."""
+    between = slice(*np.flatnonzero(is_data)[[0, -1]])
+    if len(empty := lines[between][~is_data[between]]):
+        notice(f"Skipped {count(len(empty), 'empty row')}, the first on line {empty[0]}.")
 
 
 def _without_empty_end(cells: list[str]) -> list[str]:

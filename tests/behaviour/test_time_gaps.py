@@ -62,7 +62,7 @@ def test_time_with_groups_follows_what_new_rows_will_be():
 @pytest.mark.parametrize("groups", [None, SHOP])
 def test_a_gap_in_rows_that_splits_a_day_points_to_gap(groups):
     with pytest.warns(fw.FoldwiseWarning, match="gap="):
-        fw.Study(X, y, time=DATES, groups=groups, cv=TimeSeriesSplit(6, gap=1))
+        fw.Study(X, y, time=DATES, groups=groups, cv=TimeSeriesSplit(gap=1, test_size=50))
 
 
 def test_a_stored_study_keeps_its_gap(tmp_path):

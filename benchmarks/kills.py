@@ -29,6 +29,7 @@ class LoggedRidge(Ridge):
         self.log = log
 
     def predict(self, X):
+        time.sleep(0.011)  # Quicker folds are committed several at a time.
         with open(self.log, "a") as file:  # noqa: PTH123
             file.write(f"{X.sum()}\n")
         return super().predict(X)

@@ -45,11 +45,11 @@ def fits(monkeypatch):
 @pytest.fixture
 def interrupted_after():
     """A block that Ctrl-C stops once so many predictions are stored. It lists them."""
-    from foldwise.store import Store
+    from foldwise.store.fold_writer import FoldWriter
 
     @contextmanager
     def block(count):
-        stored, put_fold = [], Store.put_fold
+        stored, put_fold = [], FoldWriter.put
 
         def interrupting(self, fold, predictions):
             if len(stored) >= count:
@@ -58,7 +58,7 @@ def interrupted_after():
             stored.extend(predictions)
 
         with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            patch.setattr(Store, "put_fold", interrupting)
+            patch.setattr(FoldWriter, "put", interrupting)
             yield stored
 
     return block

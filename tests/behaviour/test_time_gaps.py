@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 
 import foldwise as fw
 
@@ -80,6 +80,7 @@ def test_a_stored_study_keeps_its_gap(tmp_path):
         ({"gap": "7D"}, "need time"),
         ({"time": DATES, "gap": "900D"}, "No training rows are left"),
         ({"time": DATES, "gap": 7}, "such as '7D'"),
+        ({"time": DATES, "gap": "3m"}, "'3 months'"),
         ({"time": DAY, "gap": "7D"}, "Give a number"),
         ({"time": DAY, "gap": -1}, "above 0"),
         ({"time": DAY, "window": 0}, "above 0"),
@@ -90,3 +91,15 @@ def test_a_stored_study_keeps_its_gap(tmp_path):
 def test_bad_input(options, cause):
     with pytest.raises(fw.FoldwiseError, match=cause):
         fw.Study(X, y, **options)
+
+
+def test_a_models_own_splits_keep_the_gap():
+    class Checking(Recording):
+        def predict(self, X):
+            assert X["day"].min() - max(TRAINED[-1]) > 20
+            return super().predict(X)
+
+    TRAINED.clear()
+    search = GridSearchCV(Checking(), {}, cv=2, error_score="raise")
+    fw.Study(X, y, time=DATES, gap="20D", cv=2, n_jobs=1).add("search", search)
+    assert len(TRAINED) > 4

@@ -28,7 +28,7 @@ def intervals(rows, folds, predictions, scoring):
     scorer, design = Scorer(resolve_metric(scoring, rows), rows, folds), Design(rows, folds)
     a, b = (design.evidence(*scorer.scores_and_influence(each)) for each in predictions)
     ours = contrast(design, a, b)
-    others = corrected_t(design, a - b), paired_t(a - b)
+    others = corrected_t(design, a, b), paired_t(a, b)
     return [(ours.low, ours.high), *(each.interval for each in others)]
 
 

@@ -192,4 +192,4 @@ def test_a_mask_over_classes_adds_the_whole_corrected_variance():
     guesses = np.random.default_rng(0).integers(2, size=(2, 100))[:, folds.tested]
     a, b = (design.evidence(*scorer.scores_and_influence(Predictions(g))) for g in guesses)
     found = contrast(design, a, b)
-    assert found.high - found.low > 1.2 * np.ptp(corrected_t(design, a - b).interval)
+    assert found.high - found.low > 1.2 * np.ptp(corrected_t(design, a, b).interval)

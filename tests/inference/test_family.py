@@ -86,9 +86,9 @@ def test_twins_and_a_lone_candidate_need_no_adjustment():
 @pytest.mark.parametrize("is_against", [True, False])
 def test_the_quick_verdict_is_that_of_the_adjusted_interval(is_against):
     evidence = evidence_of(noise(30) + ERROR * np.linspace(0, 9, 30)[:, np.newaxis])
-    family, differences = Family(DESIGN, evidence, against=0), [e - evidence[0] for e in evidence]
+    family = Family(DESIGN, evidence, against=0)
     expected = [family.estimates(each, evidence[0], is_against)[0].low > 0 for each in evidence]
-    assert [family.is_above_zero(each, is_against) for each in differences] == expected
+    assert [family.is_above_zero(each, evidence[0], is_against) for each in evidence] == expected
     assert 5 < sum(expected) < 25
 
 

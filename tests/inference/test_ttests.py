@@ -27,12 +27,12 @@ def test_the_figures_of_scikit_learns_example():
 
 def test_the_paired_test_is_scipys():
     a, b = np.random.default_rng(0).normal(size=(2, 12))
-    found, expected = paired_t(on_folds(a - b)), stats.ttest_rel(a, b)
+    found, expected = paired_t(on_folds(a), on_folds(b)), stats.ttest_rel(a, b)
     assert (found.statistic, found.pvalue) == pytest.approx(expected)
     assert found.interval == pytest.approx(expected.confidence_interval())
 
 
 @pytest.mark.filterwarnings("error")
 def test_equal_scores_or_one_fold_show_nothing():
-    assert paired_t(on_folds(np.zeros(5))) == TTest(0, 1, (0, 0))
-    assert paired_t(on_folds(np.ones(1))) == TTest(0, 1, (-np.inf, np.inf))
+    assert paired_t(on_folds(np.ones(5)), on_folds(np.ones(5))) == TTest(0, 1, (0, 0))
+    assert paired_t(on_folds(np.ones(1)), on_folds(np.zeros(1))) == TTest(0, 1, (-np.inf, np.inf))

@@ -4,15 +4,16 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, TargetEncoder
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 
 import foldwise as fw
 from tests.models import labelled, table
@@ -187,3 +188,58 @@ def test_a_fitted_encoder_is_refused_only_where_it_stays_fitted():
     with pytest.raises(fw.FoldwiseError, match="already fitted"):
         study.add("frozen", make_pipeline(FrozenEstimator(FITTED), Ridge()))
     assert study.add("refitted", make_pipeline(FITTED, Ridge())).scores("refitted").mean() < 0.05
+
+
+@pytest.mark.parametrize("name", ["patient_age", "age_group", "household_size"])
+def test_an_attribute_of_an_entity_is_no_entity(name):
+    age = RANDOM.integers(20, 50, N)
+    assert found(X.assign(**{name: age}), y + age / 2) == []
+
+
+def test_a_copy_is_refused_as_objects_and_under_a_strong_penalty():
+    study = fw.Study(X.assign(e=y.astype(object)), y, repeats=1)
+    for model in (Ridge(), Lasso(1000), make_pipeline(StandardScaler(), Lasso(1000))):
+        with pytest.raises(fw.FoldwiseError, match="'e' is a copy"):
+            study.add("m", model)
+
+
+def test_code_that_reads_the_target_in_another_form():
+    grouped, means = FRAME.groupby("town"), pd.Series(NOISE).groupby(OWNER % 60).mean()
+    study = fw.Study(FRAME.drop(columns="price"), 2 * y + 1, repeats=1)
+    with pytest.raises(fw.FoldwiseError, match="holds the target"):
+        study.add("m", Ridge(), features=lambda rows: rows + len(grouped))
+    step = FunctionTransformer(lambda rows: rows.assign(e=rows["town"].map(means)))
+    study = fw.Study(X.assign(town=OWNER % 60), NOISE, repeats=1)
+    with pytest.warns(fw.FoldwiseWarning, match="'e' matches the mean target"):
+        study.add("m", make_pipeline(step, Ridge()))
+
+
+def test_columns_that_cannot_be_compared_are_passed_over():
+    nested = pl.DataFrame({"a": X["a"].to_numpy(), "vector": X.to_numpy()})
+    nested = nested.with_columns(pair=pl.struct("a"))
+    assert found(nested, y) == found(X.to_records(), y) == found(X.assign(e=[[1]] * N), y) == []
+
+
+def test_groups_that_split_an_entity_or_its_copies_settle_nothing():
+    pairs = np.arange(N) // 2
+    assert found(X.assign(patient=OWNER), NOISE[OWNER], groups=pairs) == [("entity", "patient")]
+    twice = pd.concat([X, X], ignore_index=True)
+    assert found(twice, np.tile(y, 2), groups=np.arange(2 * N)) == [("duplicates", None)]
+
+
+def test_the_levels_of_the_index_are_checked():
+    index = pd.MultiIndex.from_arrays([OWNER, DATES], names=["patient_id", "day"])
+    assert found(X.set_axis(index), WALK) == [("entity", "patient_id"), ("time", "day")]
+
+
+@pytest.mark.parametrize("frequency", ["D", "MS"])
+def test_the_remedy_reads_dates_with_the_day_first(frequency):
+    dates, order = pd.date_range("2000", periods=N, freq=frequency), RANDOM.permutation(N)
+    rows = X.assign(date=dates.strftime("%d/%m/%Y")[order])
+    [finding] = fw.Study(rows, WALK[order]).audit().findings
+    assert "pd.to_datetime(X['date'], dayfirst=True)" in finding.remedy
+
+
+def test_search_cv_names_remedies_of_its_own():
+    with pytest.warns(fw.FoldwiseWarning, match=r"cv=TimeSeriesSplit\(\)"):
+        fw.SearchCV(Ridge(), {"alpha": [1, 2]}, n_jobs=1).fit(X.set_axis(DATES), WALK)

@@ -37,7 +37,7 @@ def standing_of(
     verdicts: Verdicts, candidate: Candidate, baseline: Candidate, margin: float | None = None
 ) -> Standing:
     ours, theirs, adjusted, alone = verdicts.pair(candidate, baseline)
-    t = paired_t(ours - theirs).statistic
+    t = paired_t(ours, theirs).statistic
     standing = Standing(candidate.label, ours.score, adjusted.difference, paired_t=t)
     if verdicts.favoured(candidate, baseline):
         return standing

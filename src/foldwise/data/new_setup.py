@@ -57,6 +57,7 @@ def new_setup(X: Table, y: Any, options: SetupOptions, seed: int, stored: Setup 
     share, mask = _read_holdout(options.holdout, columns, n_rows)
     rows = _read_rows(y, options, columns, visible=~mask)
     window = read_time_window(options.gap, options.window, options.time, rows.time)
+    rows = replace(rows, gap=window.gap) if window else rows
     drawn_on = _what_folds_follow(rows, options, window)
     description, source = _describe(cv, options.repeats, drawn_on)
     description += window.description if window else ""

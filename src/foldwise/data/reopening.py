@@ -77,7 +77,9 @@ def _holdout_difference(stored: Setup, given: Setup) -> str | None:
 def _fold_difference(stored: Setup, given: Setup, draw_again: Callable[[], Setup]) -> str | None:
     old, new = stored.request, given.request
     if old.cv != new.cv:
-        return message("{folds_asked} was {old} and is now {new}", old=old.cv, new=new.cv)
+        has_window = " with a " in old.cv + new.cv
+        asked = "{folds_asked}, {gap} or {window}" if has_window else "{folds_asked}"
+        return message(asked + " was {old} and is now {new}", old=old.cv, new=new.cv)
     # A drawn holdout may have taken the place of some of the stored pairs.
     may_have_more = new.source == "generator" and new.holdout
     if new.source == "pairs" or (len(stored.folds) != len(given.folds) and not may_have_more):

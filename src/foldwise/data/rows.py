@@ -30,6 +30,9 @@ class Rows:
     Their models and scorers may rely on those. None in a study that was opened without its data.
     """
 
+    gap: Any = None
+    """The time to leave between training and test rows, in a model's own splits too."""
+
     def __len__(self) -> int:
         return len(self.target)
 

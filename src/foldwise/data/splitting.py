@@ -19,6 +19,7 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Folds, Split
 from foldwise.data.messages import message
 from foldwise.data.rows import Array, Rows
+from foldwise.data.time_window import earlier_by
 
 _KEPT_OF_EACH_CLASS = 2
 """The holdout leaves this many, so that every training fold can see the class."""
@@ -54,7 +55,10 @@ def inner_folds(rows: Rows, cv: Any, seed: int | None = None) -> list[Split]:
     `cv` is the number of folds, or a splitter that `suits_rows`. With a seed, rows are shuffled.
     """
     if rows.time is not None:
-        return list(_in_time_order(TimeSeriesSplit(cv) if isinstance(cv, int) else cv, rows.time))
+        splitter = TimeSeriesSplit(cv) if isinstance(cv, int) else cv
+        if splits := list(_in_time_order(splitter, rows.time, rows.gap)):
+            return splits
+        raise FoldwiseError("The training rows span too little time for inner folds.")
     if isinstance(cv, int):
         is_stratified = rows.classes is not None
         most = np.bincount(rows.target).max() if is_stratified else len(rows)
@@ -107,9 +111,12 @@ def validation_split(rows: Rows, share: float, seed: int) -> Split:
         is_lost = ~np.isin(rows.target, rows.target[~is_held])
         units = np.arange(len(rows)) if rows.groups is None else rows.groups
         is_held &= ~np.isin(units, units[is_lost])
-    if is_held.all() or not is_held.any():
+    is_trained = ~is_held
+    if rows.time is not None and rows.gap is not None and is_held.any():
+        is_trained &= rows.time < earlier_by(rows.time[is_held].min(), rows.gap)
+    if not (is_trained.any() and is_held.any()):
         raise FoldwiseError("The training rows are too few to set some aside for early stopping.")
-    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+    return np.flatnonzero(is_trained), np.flatnonzero(is_held)
 
 
 def _splitter(n_folds: int, is_stratified: bool, is_grouped: bool, seed: int | None) -> Any:
@@ -120,11 +127,11 @@ def _splitter(n_folds: int, is_stratified: bool, is_grouped: bool, seed: int | N
     return kind(n_folds, shuffle=seed is not None, random_state=seed)
 
 
-def _in_time_order(splitter: TimeSeriesSplit, time: Array) -> Iterator[Split]:
-    """Its splits of the sorted rows, without training rows as late as the first test row."""
+def _in_time_order(splitter: TimeSeriesSplit, time: Array, gap: Any) -> Iterator[Split]:
+    """Its splits of the sorted rows, without training rows within the gap of the first test row."""
     order = np.argsort(time, kind="stable")
     for train, test in splitter.split(order):
-        earlier = order[train][time[order[train]] < time[order[test[0]]]]
+        earlier = order[train][time[order[train]] < earlier_by(time[order[test[0]]], gap)]
         if len(earlier):
             yield earlier, order[test]
 

@@ -96,6 +96,13 @@ def to_pandas(X: Table) -> pd.DataFrame:
     if sparse.issparse(X):
         return pd.DataFrame(X.toarray())
     if isinstance(X, np.ndarray):
+        if X.dtype.names:  # Each record is one value.
+            return pd.Series(X.tolist()).to_frame()
         return pd.DataFrame(X.reshape(len(X), -1)).infer_objects()
     frame = nw.from_native(X, eager_only=True)
-    return pd.DataFrame({name: frame[name].to_numpy() for name in frame.columns})
+    return pd.DataFrame({name: _values_of(frame[name]) for name in frame.columns})
+
+
+def _values_of(column: "nw.Series[Any]") -> Any:
+    has_no_array = column.dtype.is_nested() or column.dtype == nw.Int128
+    return pd.Series(column.to_list()) if has_no_array else column.to_numpy()

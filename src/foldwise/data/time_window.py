@@ -13,8 +13,8 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
 
-_A_LENGTH_OF_TIME = "a length of time such as '7D', '12h' or '3 months'"
-_CALENDAR = re.compile(r"(\d+) ?(?:(M[SE]?|months?)|Y[SE]?|y|years?)")
+_A_LENGTH_OF_TIME = "a length of time such as '7D', '12h', '30min' or '3 months'"
+_CALENDAR = re.compile(r"(\d+) ?(?:(M[SE]?|[Mm]onths?)|Y[SE]?|y|[Yy]ears?)")
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class TimeWindow:
 
     def before(self, test: Array, train: Array, time: Any) -> Array:
         """Those of the training rows that lie more than the gap before every test row."""
-        end, times = _earlier(time[test].min(), self.gap), time[train]
+        end, times = earlier_by(time[test].min(), self.gap), time[train]
         kept = times < end
         if self.length is not None:
-            kept &= times >= _earlier(end, self.length)
+            kept &= times >= earlier_by(end, self.length)
         if not kept.any():
             template = (
                 "No training rows are left{how} for the test rows from {start}. Give a shorter "
@@ -44,7 +44,7 @@ class TimeWindow:
     def latest(self, ordered: Array, time: Any) -> Array:
         if self.length is None:
             return ordered
-        return ordered[time[ordered] > _earlier(time[ordered].max(), self.length)]
+        return ordered[time[ordered] > earlier_by(time[ordered].max(), self.length)]
 
 
 def read_time_window(gap: Any, window: Any, given: Any, time: Array | None) -> TimeWindow | None:
@@ -75,7 +75,7 @@ def _read_span(name: str, span: Any, time: Array, is_duration: bool) -> Any:
             value.total_seconds() if isinstance(value, pd.Timedelta) else None,
         )
     start = time.min()
-    earlier = None if value is None else _earlier(start, value)
+    earlier = None if value is None else earlier_by(start, value)
     if earlier is None or earlier > start or (earlier == start and name == "window"):
         template = (
             "{" + name + "} is {span!r}, and {time_column} holds {held}. Give {unit}, above 0."
@@ -93,6 +93,8 @@ def _duration(span: Any) -> pd.Timedelta | pd.DateOffset | None:
     if isinstance(span, str) and any(map(str.isalpha, span)):
         if found := _CALENDAR.fullmatch(span.strip()):
             return pd.DateOffset(months=int(found[1]) * (1 if found[2] else 12))
+        if re.search(r"\d ?m$", span):  # It could mean minutes or months.
+            return None
         span = re.sub(r"(?i)(?<=\d) ?(weeks?|w)$", "W", re.sub(r"(?<=\d)d$", "D", span))
     elif not isinstance(span, datetime.timedelta | np.timedelta64):
         return None
@@ -103,7 +105,7 @@ def _duration(span: Any) -> pd.Timedelta | pd.DateOffset | None:
     return None if pd.isna(value) else value
 
 
-def _earlier(time: Any, span: Any) -> Any:
+def earlier_by(time: Any, span: Any) -> Any:
     if span is None:
         return time
     if not isinstance(time, np.datetime64):

@@ -1,13 +1,13 @@
 """The checks of a study's table: when they run, what they refuse, and what is stored."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from foldwise.data.errors import FoldwiseError, notice
-from foldwise.data.messages import joined, message
+from foldwise.data.messages import joined, message, reword
 from foldwise.data.setup import Setup
 from foldwise.data.table import Table, column_names, take_rows, to_pandas
 from foldwise.leaks import Finding, scan
@@ -25,6 +25,8 @@ class AuditRules:
     stops: bool = False
     """Whether a finding that is not allowed is an error, as on the command line."""
     is_quiet: bool = False
+    terms: Mapping[str, str] | None = None
+    """How to word the remedies in a warning, for a caller with other arguments than Study's."""
     left_out: pd.DataFrame | None = None
     """Columns that no model sees, with a row for each of X's. They may show an entity or a date."""
 
@@ -56,7 +58,8 @@ def audit_table(table: Table, setup: Setup, rules: AuditRules) -> list[Finding]:
             summary("The scores would mislead, so nothing was fitted.", open_findings)
         )
     if open_findings and not rules.is_quiet:
-        notice(summary("The scores may mislead.", open_findings))
+        text = summary("The scores may mislead.", open_findings)
+        notice(reword(text, rules.terms) if rules.terms else text)
     return found
 
 

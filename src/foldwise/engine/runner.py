@@ -24,6 +24,7 @@ from foldwise.engine.verification import Verified, verify
 from foldwise.fitting import BOOSTERS, Fitter, Recipe, check_holdout_unseen
 from foldwise.keys import fingerprint, has_user_code
 from foldwise.store import Store
+from foldwise.store.fold_writer import FoldWriter
 from foldwise.store.records import Candidate, TimesRecord
 
 _LIBRARIES = ("foldwise", "sklearn", "numpy", "scipy", "pandas", *BOOSTERS)
@@ -120,12 +121,11 @@ class Runner:
         ]
         todo = {key: sorted(wanted - store.stored_folds(key)) for key in unfinished}
         recipes = {key: self._cut(self.recipes[key].recipe) for key in unfinished}
-        with closing(self._fitter.run(recipes, setup.folds, todo, self.options.progress)) as run:
+        run = self._fitter.run(recipes, setup.folds, todo, self.options.progress)
+        with closing(FoldWriter(store)) as writer, closing(run):
             for fold, results in run:
-                done = {
-                    k: each for k, each in results.items() if isinstance(each, TimedPredictions)
-                }
-                store.put_fold(fold, done)
+                done = {k: e for k, e in results.items() if isinstance(e, TimedPredictions)}
+                writer.put(fold, done)
                 self.failures.update((k, e) for k, e in results.items() if isinstance(e, Failure))
                 for key, each in done.items():
                     self.seconds[key][fold] = each.seconds

@@ -4,7 +4,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,15 @@ from foldwise.data.setup import Setup
 from foldwise.data.table import Table
 from foldwise.engine.evaluator import Evaluator
 from foldwise.inference import Evidence, Family
+from foldwise.inference.loadings import loadings
 from foldwise.keys import fingerprint, has_user_code
 from foldwise.metrics import Metric, resolve_metric
 from foldwise.store import Store
 from foldwise.store.records import Candidate, MetricRecord
 
 _VIEWS_KEPT = 3
+_MOST_BYTES_OF_EFFECTS, _SMALL, _RECENT_EFFECTS = 32_000_000, 16_000, 3
+"""Beyond the first limit, a candidate's effects are worked out again when they are needed."""
 
 
 class Scoring:
@@ -121,6 +124,8 @@ class View:
         self.design = self.evaluator.design
         self._scoring, self._store = scoring, scoring.store
         self._evidence: dict[str | None, Evidence] = {}
+        self._bytes_of_effects = 0
+        self._recent_effects: OrderedDict[str, Array | None] = OrderedDict()
         self._latest: Candidate | None = None
         self._family: tuple[object, Family] | None = None
 
@@ -155,7 +160,8 @@ class View:
         identity = [each.digest for each in members], unseen, anchor, planned
         if self._family is None or self._family[0] != identity:
             evidence = list(map(self.evidence, members))
-            self._family = identity, Family(self.design, evidence, unseen, anchor, planned)
+            earlier = self._family and self._family[1]
+            self._family = identity, Family(self.design, evidence, unseen, anchor, planned, earlier)
         return self._family[1]
 
     def store_scores(self, candidates: Sequence[Candidate]) -> None:
@@ -190,8 +196,22 @@ class View:
         return self._store.path is not None and has_data and not self.metric.is_named
 
     def _remember(self, candidate: Candidate, stores: bool) -> None:
-        self._evidence[candidate.digest] = self.design.evidence(*self._measure(candidate, stores))
-        self._latest = candidate
+        evidence = self.design.evidence(*self._measure(candidate, stores))
+        if (effects := evidence.effects) is not None and self.metric.has_code:
+            self._bytes_of_effects += effects.nbytes
+            if self._bytes_of_effects > _MOST_BYTES_OF_EFFECTS and effects.nbytes > _SMALL:
+                loadings(self.design, evidence, use_effects=True)
+                evidence = evidence.with_effects_from(partial(self._effects_again, candidate))
+        self._evidence[candidate.digest], self._latest = evidence, candidate
+
+    def _effects_again(self, candidate: Candidate) -> Array | None:
+        recent = self._recent_effects
+        if candidate.key not in recent:
+            recent[candidate.key] = self.design.evidence(*self._measure(candidate, False)).effects
+        recent.move_to_end(candidate.key)
+        if len(recent) > _RECENT_EFFECTS:
+            recent.popitem(last=False)
+        return recent[candidate.key]
 
     def _measure(self, candidate: Candidate, stores: bool) -> tuple[Array, Array | None]:
         """The fold scores, and each prediction's influence on them."""

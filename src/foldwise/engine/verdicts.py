@@ -100,8 +100,10 @@ class Verdicts:
 
     def beats(self, challenger: Candidate, baseline: Candidate) -> bool:
         """Whether the pair's verdict is "better". This is often much quicker than `pair`."""
+        if self.score(challenger) <= self.score(baseline):
+            return False
         ours, theirs = self._evidence_of(challenger, baseline)
-        return self._family.is_above_zero(ours - theirs, self._has_baseline(challenger, baseline))
+        return self._family.is_above_zero(ours, theirs, self._has_baseline(challenger, baseline))
 
     def contenders(self, among: Sequence[Candidate]) -> list[Candidate]:
         """Those that neither the highest score nor the study's baseline beats."""
@@ -167,7 +169,8 @@ class Verdicts:
     def _evidence_of(self, a: Candidate, b: Candidate) -> tuple[Evidence, Evidence]:
         """A difference that is only rounding must not get a verdict."""
         ours, theirs = self.view.evidence(a), self.view.evidence(b)
-        if ours is not theirs and np.allclose(ours.scores, theirs.scores, rtol=1e-5, atol=1e-12):
+        tolerance = 1e-12 + 1e-5 * np.abs(theirs.scores)
+        if ours is not theirs and (np.abs(ours.scores - theirs.scores) <= tolerance).all():
             read, repeats = self.session.scoring.predictions, self.view.repeats
             if same_predictions(read(a, repeats), read(b, repeats)):
                 return theirs, theirs

@@ -19,6 +19,7 @@ from foldwise.data.table import as_table, to_pandas
 from foldwise.fitting.models import name_of, parts, settings_of
 from foldwise.fitting.recipe import Recipe
 from foldwise.keys import release, variables_read
+from foldwise.leaks import scan
 
 _MOST_VALUES = 5_000
 _REMEDY = "Put what learns from the target in a pipeline, unfitted, with TargetEncoder for example."
@@ -65,6 +66,8 @@ def _held_by(value: Any, is_root: bool) -> list[tuple[str, Any]]:
         return [(value.__name__, value.__self__)]
     if isinstance(value, partial):
         return [("", value.func), *(("", each) for each in value.args), *value.keywords.items()]
+    if isinstance(value, pd.api.typing.DataFrameGroupBy | pd.api.typing.SeriesGroupBy):
+        return [("", value.obj)]
     if isinstance(value, FrozenEstimator):
         return [("its estimator", value.estimator)]
     if isinstance(value, dict | list | tuple):
@@ -89,12 +92,13 @@ def _how_it_holds_the_target(value: Any, setup: Setup) -> str | None:
     frame = _rows_of_the_study(value, setup)
     if frame is None:
         return None
-    values, labels = frame.iloc[setup.positions].to_numpy(), setup.rows.labels
-    with suppress(TypeError, ValueError):  # Not everything can be compared with a label.
-        if (matches := (values == labels[:, np.newaxis]).all(axis=0)).any():
-            column = frame.columns[matches.argmax()]
-            return "is the target" if len(value.shape) == 1 else f"holds the target in {column!r}"
-    return None
+    frame = frame.iloc[setup.positions]
+    copies = [each.column for each in scan(frame, setup.rows, setup.folds) if each.kind == "copy"]
+    with suppress(TypeError, ValueError):  # A few rows, or a rare class, are too little to scan.
+        copies += list(frame.columns[(setup.rows.labels == frame.to_numpy().T).all(axis=1)])
+    if not copies:
+        return None
+    return "is the target" if len(value.shape) == 1 else f"holds the target in {copies[0]!r}"
 
 
 def _rows_of_the_study(value: Any, setup: Setup) -> pd.DataFrame | None:

@@ -18,7 +18,7 @@ from foldwise.fitting.shared_steps import SharedStep, split_pipeline
 from foldwise.keys import fingerprint
 
 _MOST_FITS = 64
-_MOST_VALUES = 4_000_000
+_MOST_VALUES, _MOST_VALUES_OF_A_LADDER = 1_000_000, 4_000_000
 """Limits on one task, so that a kill loses little and its results take little memory."""
 
 
@@ -89,7 +89,7 @@ def plan(
 ) -> list[Task]:
     """The tasks, table by table and then fold by fold, so that a failure is known early."""
     values_per_row = 1 if rows.classes is None else 1 + 2 * len(rows.classes)
-    tasks = []
+    tasks, sizes = [], folds.test_sizes.tolist()
     for groups in _groups(candidates).values():
         due: dict[int, dict[Hashable, list[Any]]] = defaultdict(lambda: defaultdict(list))
         for group, keys in groups.items():
@@ -99,8 +99,11 @@ def plan(
         # With few folds, as in a look at the holdout, sharing must not leave workers idle.
         pieces = -(-workers // len(due))
         for fold in sorted(due):
-            most_keys = max(1, _MOST_VALUES // max(1, folds.test_sizes[fold] * values_per_row))
             for keys in due[fold].values():
+                # Splitting a ladder means fitting its first members again.
+                is_ladder = isinstance(candidates[keys[0]].shortcut, Ladder)
+                most_values = _MOST_VALUES_OF_A_LADDER if is_ladder else _MOST_VALUES
+                most_keys = max(1, most_values // max(1, sizes[fold] * values_per_row))
                 series = [tuple(same) for _, same in groupby(keys, lambda k: candidates[k].series)]
                 most_fits = min(_MOST_FITS, -(-len(series) // pieces))
                 tasks += [Task(fold, each) for each in _pack(series, most_fits, most_keys)]

@@ -1,8 +1,9 @@
 """The independent units of a study, and what each adds to a candidate's score."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,33 +22,49 @@ class Evidence:
     """One per fold as scored, so one per repeat where the folds are pooled."""
     by_fold: Array
     """One per fitted fold, with the same mean: the scores, or if pooled their pseudo-values."""
-    effects: Array | None = None
-    """How far each unit moves the mean score, over all the folds that test it; None if unknown."""
+    _effects: Array | Callable[[], Array | None] | None = None
     residuals: Array | None = None
     """What the effects leave unexplained: one row per fold, summed over parts of its units."""
     step: float = 0.0
     """For a metric that counts hits, about how far one more hit would move it."""
     concentration: float = 0.0
     """That of the candidate's own effects. A difference keeps the larger of its two."""
+    loadings: dict[bool, Array] = field(default_factory=dict, repr=False)
+    """What `inference.loadings` has worked out."""
 
     @cached_property
     def score(self) -> float:
-        return float(self.scores.mean())
+        return float(self.scores.sum() / len(self.scores))
+
+    @property
+    def has_effects(self) -> bool:
+        return self._effects is not None
+
+    @property
+    def effects(self) -> Array | None:
+        """How far each unit moves the mean score, over all the folds that test it, if known."""
+        return self._effects() if callable(self._effects) else self._effects
+
+    def with_effects_from(self, source: Callable[[], Array | None]) -> "Evidence":
+        """The effects take 8 bytes per row, so many candidates cannot all keep theirs."""
+        return replace(self, _effects=source)
 
     def scaled(self, factor: float) -> "Evidence":
-        arrays: dict[str, Any] = {
-            name: factor * each for name, each in vars(self).items() if isinstance(each, np.ndarray)
-        }
-        return replace(self, **arrays, step=factor * self.step)
+        effects, residuals = (
+            e if e is None else factor * e for e in (self.effects, self.residuals)
+        )
+        scores, by_fold, step = factor * self.scores, factor * self.by_fold, factor * self.step
+        return Evidence(scores, by_fold, effects, residuals, step, self.concentration)
 
     def __sub__(self, other: "Evidence") -> "Evidence":
         """Subtracting an object from itself says that two candidates are the same."""
         scores, by_fold = self.scores - other.scores, self.by_fold - other.by_fold
         step = 0.0 if other is self else min(self.step, other.step)
-        if self.effects is None or other.effects is None:
+        ours, theirs = self.effects, other.effects
+        if ours is None or theirs is None:
             return Evidence(scores, by_fold, step=step)
         assert self.residuals is not None
-        effects, residuals = self.effects - other.effects, self.residuals - other.residuals
+        effects, residuals = ours - theirs, self.residuals - other.residuals
         larger = max(self.concentration, other.concentration)
         return Evidence(scores, by_fold, effects, residuals, step, larger)
 

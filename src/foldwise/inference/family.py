@@ -9,14 +9,9 @@ from scipy.special import stdtrit
 
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA, Estimate, estimate_from
-from foldwise.inference.joint import (
-    count_pairs,
-    expected_loss,
-    selection_bias,
-    tests_against,
-    tests_among,
-)
-from foldwise.inference.noise import noise_of
+from foldwise.inference.joint import JointTests, count_pairs, expected_loss, selection_bias
+from foldwise.inference.loadings import loadings_of
+from foldwise.inference.noise import Noise, noise_of
 from foldwise.inference.posterior import Posterior
 from foldwise.inference.shrinkage import Shrinkage
 
@@ -28,6 +23,7 @@ class Family:
 
     A comparison with the candidate `against` is one of every other candidate with it. Any other
     comparison is one of all pairs. `planned` are the places of those that were not picked by score.
+    The simulations of an `earlier` family are continued if this one only adds candidates.
     """
 
     def __init__(
@@ -37,17 +33,21 @@ class Family:
         unseen: int = 0,
         against: int | None = None,
         planned: Collection[int] = (),
+        earlier: "Family | None" = None,
     ) -> None:
         self._design, self._evidence = design, list(evidence)
         self._unseen, self._against = unseen, against
         self._planned = {self._evidence[place] for place in planned}
         self._tests_against: dict[int, float] = {}
+        self._noise: dict[tuple[Evidence, Evidence], tuple[Noise, float]] = {}
+        joint = earlier._joint if earlier else JointTests()
+        self._joint: JointTests = joint.extended_to(loadings_of(design, self._evidence))
 
     def estimates(
         self, challenger: Evidence, baseline: Evidence, is_against: bool
     ) -> tuple[Estimate, Estimate]:
         """An interval that holds together with all the others of its kind, and the plain one."""
-        as_one_of = self._estimator(challenger - baseline)
+        as_one_of = self._estimator(challenger, baseline)
         adjusted, alone = as_one_of(self._tests(is_against)), as_one_of(1)
         shrunk = self._shrinkage.applied(alone.posterior, challenger, baseline)
         if adjusted.p_value < ALPHA:  # The probability may not cast doubt on a verdict.
@@ -65,11 +65,11 @@ class Family:
         gains = [rivals[each] for each in strongest]
         return max(largest, expected_loss(self._design, choice, strongest, gains))
 
-    def is_above_zero(self, difference: Evidence, is_against: bool) -> bool:
+    def is_above_zero(self, challenger: Evidence, baseline: Evidence, is_against: bool) -> bool:
         """Whether the adjusted interval is. Two simple bounds often spare the simulation."""
-        if difference.score <= 0:
+        if challenger.score <= baseline.score:
             return False
-        as_one_of = self._estimator(difference)
+        as_one_of = self._estimator(challenger, baseline)
         most_tests = count_pairs(len(self._evidence) + self._unseen)
         return as_one_of(1).low > 0 and (
             as_one_of(most_tests).low > 0 or as_one_of(self._tests(is_against)).low > 0
@@ -85,13 +85,16 @@ class Family:
         second = max(behind, key=lambda place: self._evidence[place].score)
         tests, runner_up = self._tests_with(second), self._evidence[second]
         rivals = (self._evidence[place] for place in behind)
-        close = [each for each in rivals if self._estimator(each - runner_up)(tests).high >= 0]
+        close = [each for each in rivals if self._estimator(each, runner_up)(tests).high >= 0]
         return best.score - selection_bias(self._design, best, close)
 
-    def _estimator(self, difference: Evidence) -> Callable[[float], Estimate]:
+    def _estimator(self, challenger: Evidence, baseline: Evidence) -> Callable[[float], Estimate]:
         """The interval as a function of the number of tests. The variance is computed once."""
-        noise = noise_of(self._design, difference)
-        return lambda tests: estimate_from(noise, difference.score, ALPHA, max(tests, 1))
+        if (challenger, baseline) not in self._noise:
+            difference = challenger - baseline
+            self._noise[challenger, baseline] = noise_of(self._design, difference), difference.score
+        noise, mean = self._noise[challenger, baseline]
+        return lambda tests: estimate_from(noise, mean, ALPHA, max(tests, 1))
 
     def _tests(self, is_against: bool) -> float:
         if is_against and self._against is not None:
@@ -100,9 +103,7 @@ class Family:
 
     def _tests_with(self, reference: int) -> float:
         if reference not in self._tests_against:
-            others = self._evidence[:reference] + self._evidence[reference + 1 :]
-            seen = tests_against(self._design, others, self._evidence[reference])
-            self._tests_against[reference] = seen + self._unseen
+            self._tests_against[reference] = self._joint.against(reference) + self._unseen
         return self._tests_against[reference]
 
     @cached_property
@@ -113,4 +114,4 @@ class Family:
     def _tests_of_pairs(self) -> float:
         count = len(self._evidence)
         unseen = count_pairs(count + self._unseen) - count_pairs(count)
-        return tests_among(self._design, self._evidence) + unseen
+        return self._joint.among_pairs() + unseen

@@ -1,6 +1,12 @@
-"""The joint noise of many candidates' scores, by simulation."""
+"""The joint noise of many candidates' scores, by simulation.
 
+Every simulation projects the same normal draws onto the candidates' loadings. A candidate's draws
+thus depend on no other candidate, and a result can be extended when one more is tried.
+"""
+
+import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from scipy.special import ndtr
@@ -9,64 +15,62 @@ from foldwise.data.rows import Array
 from foldwise.data.threads import limit_threads
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA
-from foldwise.inference.noise import loadings
+from foldwise.inference.loadings import DIMENSIONS, loadings_of
 from foldwise.inference.posterior import Posterior
 
 _DRAWS = 4000
-_MOST_AGAINST_ONE = 600
-_MOST_IN_PAIRS = 150
+_AT_ONCE = 128
+_MOST_RIVALS = 600
+_MOST_IN_PAIRS, _STRIDE_GROWTH = 150, 1.25
 
 
-class _JointNoise:
-    """Normal draws of how far each candidate's lead over `reference` might be from its true one."""
+class JointTests:
+    """The effective number of tests among candidates, which are added as they are tried."""
 
-    def __init__(self, design: Design, others: Sequence[Evidence], reference: Evidence) -> None:
-        use_effects = all(each.effects is not None for each in [reference, *others])
-        origin = loadings(design, reference, use_effects)
-        # The reference itself comes first, with no noise.
-        vectors = np.zeros((len(others) + 1, len(origin)))
-        for vector, each in zip(vectors[1:], others, strict=True):
-            vector[:] = loadings(design, each, use_effects) - origin
-        # These products are small, and waking more threads can take far longer than they do.
-        with limit_threads(1, "blas"):
-            self.covariance = vectors @ vectors.T
-            values, axes = np.linalg.eigh(self.covariance)
-            # The symmetric root, because the signs of the axes are arbitrary.
-            root = axes * np.sqrt(np.maximum(values, 0)) @ axes.T
-            self.draws = root @ np.random.default_rng(0).standard_normal((len(vectors), _DRAWS))
+    def __init__(self) -> None:
+        self._loadings: Array = np.zeros((0, DIMENSIONS))
+        self._against: dict[int, tuple[int, Array]] = {}
+        """By reference, how many candidates are covered, and the largest t in each draw."""
+        self._stride, self._pair_draws, self._largest_in_pairs = 0.0, list[Array](), np.zeros(0)
 
-    def largest_t(self, first: int) -> Array:
-        """In each draw, the largest standardised gap between `first` and a later candidate."""
-        own = np.diag(self.covariance)
-        variances = own[first] + own[first + 1 :] - 2 * self.covariance[first, first + 1 :]
-        # Below this, a gap is lost in rounding.
-        scales = np.sqrt(np.where(variances > 1e-13 * own.max(), variances, np.inf))
-        gaps = np.abs(self.draws[first + 1 :] - self.draws[first])
-        gaps /= scales[:, np.newaxis]
-        return gaps.max(axis=0)
+    def extended_to(self, loadings: Array) -> "JointTests":
+        """The tests among these, with the work done so far if they begin with the earlier ones."""
+        extended = JointTests()
+        if np.array_equal(loadings[: len(self._loadings)], self._loadings):
+            vars(extended).update(vars(self), _against=dict(self._against))
+        extended._loadings = loadings
+        return extended
 
+    def against(self, reference: int) -> float:
+        """In comparing each of the others with this one."""
+        count = len(self._loadings)
+        if count < 3:
+            return count - 1
+        done, largest = self._against.get(reference, (0, np.zeros(_DRAWS)))
+        for start in range(done, count, _AT_ONCE):
+            leads = self._loadings[start : start + _AT_ONCE] - self._loadings[reference]
+            draws = _draws(leads / _lengths(leads))
+            largest = np.maximum(largest, np.abs(draws, out=draws).max(axis=0))
+        self._against[reference] = count, largest
+        return _effective_tests(largest, count - 1)
 
-def tests_against(design: Design, others: Sequence[Evidence], reference: Evidence) -> float:
-    """The effective number of tests in comparing each of `others` with `reference`."""
-    if len(others) < 2:
-        return len(others)
-    sample = sample_by_score(others, _MOST_AGAINST_ONE)
-    largest = _JointNoise(design, sample, reference).largest_t(0)
-    return _effective_tests(largest, len(sample)) * len(others) / len(sample)
-
-
-def tests_among(design: Design, evidence: Sequence[Evidence]) -> float:
-    """The effective number of tests in comparing all pairs."""
-    if len(evidence) < 3:
-        return count_pairs(len(evidence))
-    sample = sample_by_score(evidence, _MOST_IN_PAIRS)
-    joint = _JointNoise(design, sample[1:], sample[0])
-    largest = np.max([joint.largest_t(first) for first in range(len(sample) - 1)], axis=0)
-    return (
-        _effective_tests(largest, count_pairs(len(sample)))
-        * count_pairs(len(evidence))
-        / count_pairs(len(sample))
-    )
+    def among_pairs(self) -> float:
+        """In comparing all pairs. Of many candidates, an evenly spaced sample stands for all."""
+        count = len(self._loadings)
+        if count < 3:
+            return count_pairs(count)
+        steps = math.ceil(math.log(count / _MOST_IN_PAIRS, _STRIDE_GROWTH))
+        if (stride := _STRIDE_GROWTH ** max(steps, 0)) != self._stride:
+            self._stride, self._pair_draws, self._largest_in_pairs = stride, [], np.zeros(_DRAWS)
+        sample = self._loadings[np.arange(0, count, stride).astype(int)] - self._loadings[0]
+        done = len(self._pair_draws)
+        draws = np.array([*self._pair_draws, *_draws(sample[done:])])
+        for new in range(max(done, 1), len(sample)):
+            gaps = np.abs(draws[:new] - draws[new])
+            gaps /= _lengths(sample[:new] - sample[new])
+            self._largest_in_pairs = np.maximum(self._largest_in_pairs, gaps.max(axis=0))
+        self._pair_draws, pairs = list(draws), count_pairs(len(sample))
+        return _effective_tests(self._largest_in_pairs, pairs) * count_pairs(count) / pairs
 
 
 def selection_bias(design: Design, winner: Evidence, rivals: Sequence[Evidence]) -> float:
@@ -75,15 +79,16 @@ def selection_bias(design: Design, winner: Evidence, rivals: Sequence[Evidence])
     That is the share of their spread that noise explains (James and Stein 1961), which
     selection does not bias. It fades to nothing for a lead that equal candidates would not give.
     """
-    rivals = sample_by_score(rivals, _MOST_AGAINST_ONE)
-    leads = np.array([each.score - winner.score for each in [winner, *rivals]])
+    close = [winner, *sample_by_score(rivals, _MOST_RIVALS)]
+    leads = np.array([each.score - winner.score for each in close])
     leads -= leads.mean()
-    noise = _JointNoise(design, rivals, winner).draws
-    noise -= noise.mean(axis=0)
-    spreads = noise.std(axis=1)
+    loadings = loadings_of(design, close)
+    loadings -= loadings[0].copy()  # So that equal candidates cancel exactly.
+    loadings -= loadings.mean(axis=0)
+    spreads = np.linalg.norm(loadings, axis=1)
     if leads[0] <= 0 or not spreads[0]:
         return 0.0
-    luckiest = (noise[spreads > 0] / spreads[spreads > 0, np.newaxis]).max(axis=0)
+    luckiest = _draws(loadings / _lengths(loadings)).max(axis=0)
     chance = np.mean(luckiest >= leads[0] / spreads[0])
     return float(leads[0] * min(1, (spreads @ spreads) / (leads @ leads)) * min(1, chance / ALPHA))
 
@@ -92,18 +97,11 @@ def expected_loss(
     design: Design, choice: Evidence, rivals: Sequence[Evidence], gains: Sequence[Posterior]
 ) -> float:
     """The mean of the largest true gain that a rival has over the choice, or of 0 if none has."""
-    draws = _JointNoise(design, rivals, choice).draws[1:]
-    spreads = draws.std(axis=1, keepdims=True)
+    loadings = loadings_of(design, [choice, *rivals])
+    leads = loadings[1:] - loadings[0]
     means, errors = np.array([(each.mean, each.error) for each in gains]).T[..., np.newaxis]
-    truths = means + errors * draws / np.where(spreads > 0, spreads, 1)
+    truths = means + errors * _draws(leads / _lengths(leads))
     return float(truths.max(axis=0, initial=0).mean())
-
-
-def _effective_tests(largest: Array, count: int) -> float:
-    """The number of tests at which Bonferroni's critical value is that of max-T (Westfall and
-    Young 1993). For a sample of a family, scaling this up in proportion errs on the safe side."""
-    critical = np.quantile(largest, 1 - ALPHA)
-    return float(np.clip(ALPHA / (2 * ndtr(-critical)), 1, count))
 
 
 def count_pairs(count: int) -> int:
@@ -112,11 +110,33 @@ def count_pairs(count: int) -> int:
 
 def sample_by_score(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
     """Up to `most` of them, spread evenly from the lowest score to the highest."""
-    ranked = sorted(evidence, key=_rank)
-    places = np.linspace(0, len(ranked) - 1, min(most, len(ranked)))
-    return [ranked[round(place)] for place in places]
+    ranked = sorted(evidence, key=lambda each: (each.score, each.concentration))
+    places = np.linspace(0, len(ranked) - 1, min(most, len(ranked))).round().astype(int)
+    return [ranked[place] for place in places.tolist()]
 
 
-def _rank(evidence: Evidence) -> tuple[float, bytes, float]:
-    effects = np.zeros(0) if evidence.effects is None else evidence.effects
-    return evidence.score, evidence.scores.tobytes(), float(effects @ np.arange(len(effects)))
+def _draws(loadings: Array) -> Array:
+    """One row of simulated noise for each row of loadings."""
+    # The product is small, and waking more threads can take far longer than it does.
+    with limit_threads(1, "blas"):
+        return loadings @ _normal_draws()
+
+
+@cache
+def _normal_draws() -> Array:
+    return np.random.default_rng(0).standard_normal((DIMENSIONS, _DRAWS))
+
+
+def _lengths(loadings: Array) -> Array:
+    """As a column to divide by. A candidate does not differ from itself, so that gives 0."""
+    lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
+    return np.where(lengths > 0, lengths, np.inf)
+
+
+def _effective_tests(largest: Array, count: int) -> float:
+    """The number of tests at which Bonferroni's critical value is that of max-T (Westfall and
+    Young 1993). For a sample of a family, scaling this up in proportion errs on the safe side."""
+    place = round((1 - ALPHA) * (_DRAWS - 1))
+    # Rounded, since the last digits depend on how many candidates were multiplied at once.
+    critical = round(float(np.partition(largest, place)[place]), 6)
+    return min(max(ALPHA / (2 * float(ndtr(-critical))), 1.0), count)

@@ -65,13 +65,13 @@ def noise_of(design: Design, evidence: Evidence) -> Noise:
     return Noise(variance**0.5, df, n, method, gain, extra=extra)
 
 
-def loadings(design: Design, evidence: Evidence, use_effects: bool) -> Array:
+def all_loadings(design: Design, evidence: Evidence, use_effects: bool) -> Array:
     """A vector whose products with other candidates' are about the covariances of their scores.
 
     Its sum of squares is the two main terms of the variance in `noise_of`.
     """
     of_folds = _fold_loadings(design, evidence)
-    if evidence.effects is None or not use_effects:
+    if not use_effects or evidence.effects is None:
         return of_folds
     of_units = _unit_loadings(design, evidence.effects)
     return np.concatenate([of_units, _allowance(design) ** 0.5 * of_folds])

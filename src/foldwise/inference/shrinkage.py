@@ -7,7 +7,8 @@ stand out from the rest, and candidates that predict alike then stand out with i
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, gammainc, logit
@@ -16,7 +17,7 @@ from foldwise.data.rows import Array
 from foldwise.data.threads import limit_threads
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.joint import sample_by_score
-from foldwise.inference.noise import loadings
+from foldwise.inference.loadings import loadings
 from foldwise.inference.posterior import Posterior
 
 _MOST_CANDIDATES = 200
@@ -45,13 +46,17 @@ class Shrinkage:
         self, design: Design, evidence: Sequence[Evidence], planned: Collection[Evidence]
     ) -> None:
         self._design, self._planned = design, planned
-        self._use_effects = all(each.effects is not None for each in evidence)
+        self._use_effects = all(each.has_effects for each in evidence)
         ranked = sample_by_score(list(dict.fromkeys(evidence)), _MOST_CANDIDATES)
+        self._deviation = cache(self._measure_deviation)
         self._luck = 0.0
         """The share of a typical difference near the top that is noise."""
         if len(ranked) > 2:
             self._runner_up = ranked[-2].score, self._loadings(ranked[-2])
-            self._measure_spread([each for each in ranked if self._is_close(each)])
+            vectors = np.array([self._loadings(each) for each in ranked])
+            scores, steps = np.array([(each.score, each.step) for each in ranked]).T
+            are_close = self._are_close(scores, vectors, steps)
+            self._measure_spread(scores[are_close], vectors[are_close])
 
     def applied(self, plain: Posterior, challenger: Evidence, baseline: Evidence) -> Posterior:
         pair = challenger, baseline
@@ -71,18 +76,14 @@ class Shrinkage:
         error = widening * min(variance, 1) ** 0.5 * plain.error
         return Posterior(share * plain.mean, error, plain.df)
 
-    def _measure_spread(self, close: Sequence[Evidence]) -> None:
-        vectors = np.array([self._loadings(each) for each in close])
-        scores = np.array([each.score for each in close])
+    def _measure_spread(self, scores: Array, vectors: Array) -> None:
         self._centre = float(scores.mean()), vectors.mean(axis=0)
         vectors -= self._centre[1]
         errors = np.linalg.norm(vectors, axis=1)
         if np.count_nonzero(varies := errors > 0) < 3:
             return
-        vectors, z = (
-            vectors[varies] / errors[varies, None],
-            (scores - scores.mean())[varies] / errors[varies],
-        )
+        vectors = vectors[varies] / errors[varies, None]
+        z = (scores - scores.mean())[varies] / errors[varies]
         with limit_threads(1, "blas"):
             self._df = len(z) ** 2 / np.sum((vectors @ vectors.T) ** 2)  # Satterthwaite (1946).
         # The mean of a gamma posterior that ends at 1. One direction of noise is not shrunk at all.
@@ -93,7 +94,7 @@ class Shrinkage:
                 shape / rate * gammainc(shape + 1, rate) / below if below else shape / (shape + 1)
             )
 
-    def _deviation(self, evidence: Evidence) -> _Deviation:
+    def _measure_deviation(self, evidence: Evidence) -> _Deviation:
         vector = self._loadings(evidence) - self._centre[1]
         z = (evidence.score - self._centre[0]) / (np.linalg.norm(vector) or math.inf)
         usual = 1 / self._luck
@@ -103,9 +104,11 @@ class Shrinkage:
         return _Deviation(_unit(vector), float(z), float(expit(logit(prior) + log_ratio)))
 
     def _is_close(self, evidence: Evidence) -> bool:
+        return bool(self._are_close(evidence.score, self._loadings(evidence), evidence.step))
+
+    def _are_close(self, scores: Any, vectors: Array, steps: Any) -> Any:
         score, vector = self._runner_up
-        error = math.hypot(np.linalg.norm(self._loadings(evidence) - vector), evidence.step)
-        return score - evidence.score <= _CLOSE * error
+        return score - scores <= _CLOSE * np.sqrt(((vectors - vector) ** 2).sum(axis=-1) + steps**2)
 
     def _loadings(self, evidence: Evidence) -> Array:
         return loadings(self._design, evidence, self._use_effects)

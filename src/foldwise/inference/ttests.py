@@ -18,14 +18,14 @@ class TTest:
     interval: tuple[float, float]
 
 
-def paired_t(difference: Evidence) -> TTest:
+def paired_t(challenger: Evidence, baseline: Evidence) -> TTest:
     """Treats the folds as independent. They are not, so it is overconfident."""
-    return _test(difference.by_fold, 1 / len(difference.by_fold))
+    return _test(challenger.by_fold - baseline.by_fold, 1 / len(baseline.by_fold))
 
 
-def corrected_t(design: Design, difference: Evidence) -> TTest:
+def corrected_t(design: Design, challenger: Evidence, baseline: Evidence) -> TTest:
     """Adjusts for the rows that folds share (Nadeau and Bengio 2003)."""
-    return _test(difference.by_fold, design.correction)
+    return _test(challenger.by_fold - baseline.by_fold, design.correction)
 
 
 def _test(differences: Array, factor: float) -> TTest:

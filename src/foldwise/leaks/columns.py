@@ -50,17 +50,22 @@ class Column:
     @cached_property
     def numbers(self) -> Array | None:
         """Floats with NaN where a value is missing. None unless it holds numbers."""
-        is_number = self.values.dtype.kind in "biuf"
-        numbers = self.values.to_numpy(float, na_value=np.nan) if is_number else None
-        return None if numbers is None else np.where(np.isfinite(numbers), numbers, np.nan)
+        values = self.values.infer_objects() if self.values.dtype == object else self.values
+        if values.dtype.kind not in "biuf":
+            return None
+        numbers = values.to_numpy(float, na_value=np.nan)
+        return np.where(np.isfinite(numbers), numbers, np.nan)
 
     @cached_property
     def codes(self) -> Array:
         """Each value's place among the sorted values; -1 where it is missing."""
         try:
             return pd.factorize(self.values if self.numbers is None else self.numbers, sort=True)[0]
-        except TypeError:  # Such as lists, which can be neither hashed nor sorted.
-            return pd.factorize(self.values.map(repr), sort=True)[0]
+        except (
+            TypeError,
+            NotImplementedError,
+        ):  # Such as lists, which can be neither hashed nor sorted.
+            return pd.factorize(np.array(list(map(repr, self.values)), object), sort=True)[0]
 
     @cached_property
     def sizes(self) -> Array:
@@ -81,6 +86,16 @@ def columns_of(X: Table, positions: Array | None = None) -> Iterator[Column]:
         yield Column(
             names[place], values, f"X[{names[place]!r}]" if has_names else f"X[:, {place}]"
         )
+
+
+def index_levels(X: Table) -> Iterator[Column]:
+    """Those that have a name or hold dates. No model sees them, but they show the structure."""
+    index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(0)
+    for place, name in enumerate(index.names):
+        level = index.get_level_values(place)
+        if name is not None or isinstance(level, pd.DatetimeIndex | pd.PeriodIndex):
+            expression = f"X.index.get_level_values({place})" if index.nlevels > 1 else "X.index"
+            yield Column("the index" if name is None else name, pd.Series(level), expression)
 
 
 def ranks(values: Array) -> Array:

@@ -109,6 +109,6 @@ def _outside_the_range(both: Column, is_new: Array) -> Iterator[tuple[str, Any]]
 
 def _new_categories(both: Column, is_new: Array) -> Iterator[tuple[str, Any]]:
     is_unseen = (both.codes >= 0) & ~np.isin(both.codes, both.codes[~is_new])
-    unseen = pd.Series(both.values[is_unseen].to_numpy(object)).astype(str)
+    unseen = pd.Series(list(map(str, both.values[is_unseen])), dtype=object)
     yield "new_categories", tuple(unseen.value_counts().index[:_MOST_LISTED])
     yield "n_unseen", len(unseen)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from foldwise.data.errors import listing
-from foldwise.data.rows import Array
+from foldwise.data.rows import Array, Rows
 from foldwise.data.table import Table
 from foldwise.leaks.columns import Column, columns_of
 from foldwise.leaks.finding import Finding
@@ -18,8 +18,9 @@ _AGREEMENT_BY_FEATURES = 3
 """Different cases with equal features agree in their target up to this much more than any two."""
 
 
-def check_duplicates(X: Table, target: Array, ids: Sequence[Any]) -> Finding | None:
+def check_duplicates(X: Table, rows: Rows, ids: Sequence[Any]) -> Finding | None:
     """A copy of a test row among the training rows rewards a model for remembering it."""
+    target = rows.target
     many = max(_AT_LEAST, _MANY * len(target))
     if sparse.issparse(X):
         X = X @ np.random.default_rng(0).random((X.shape[1], 2))
@@ -36,6 +37,8 @@ def check_duplicates(X: Table, target: Array, ids: Sequence[Any]) -> Finding | N
     copies = _count_repeats(_combined(by_features, codes))
     agreement = np.sum((np.bincount(codes) / len(codes)) ** 2)
     differing = _count_repeats(by_features) - copies
+    if rows.groups is not None:  # Copies within a group stay together.
+        copies -= _count_repeats(_combined(_combined(by_features, codes), rows.groups))
     odds = _AGREEMENT_BY_FEATURES * agreement / (1 - agreement or 1)
     is_measured = agreement <= 0.01
     if copies - (0 if is_measured else differing * max(1, odds)) < many:

@@ -21,13 +21,16 @@ _CATEGORIES = """area brand category channel city class country county departmen
 location neighborhood neighbourhood postcode product province region segment shop sku state store
 town type village zip zipcode zone"""
 _ENTITY_WORDS, _CATEGORY_WORDS = set(_ENTITIES.split()), set(_CATEGORIES.split())
+_NUMBERING_WORDS = {"code", "name", "no", "nr", "num", "number", "ref"}
 _FEWEST_VALUES, _FEWEST_UNNAMED = 8, 25
 _LEAST_SHARE, _LEAST_Z = 0.2, 3.5
 _MOST_COLUMNS_COMPARED = 60
 
 
 def has_entity_name(column: Column) -> bool:
-    is_named = has_id_name(column.name) or bool(column.words & _ENTITY_WORDS)
+    """Such as `patient` or `patient_no`, but not `patient_age`, `age_group` or `town_id`."""
+    words = column.words - _NUMBERING_WORDS
+    is_named = has_id_name(column.name) or (bool(words) and words <= _ENTITY_WORDS)
     return is_named and not column.words & _CATEGORY_WORDS
 
 

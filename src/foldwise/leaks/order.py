@@ -1,6 +1,7 @@
 """Whether rows that are neighbours by a date or a row id have similar targets."""
 
 import re
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -56,11 +57,8 @@ def check_date(column: Column, target: Target) -> Finding | None:
         return None
     codes = column.codes
     if column.values.dtype.kind == "O" and not isinstance(column.values.dtype, pd.PeriodDtype):
-        column = replace(column, expression=f"pd.to_datetime({column.expression})")
-        if not _starts_with(
-            column.values, _SORTABLE_DATE
-        ):  # Such files are usually in order of time.
-            codes = pd.factorize(codes, use_na_sentinel=False)[0]
+        codes, arguments = _order_of_written_dates(column)
+        column = replace(column, expression=f"pd.to_datetime({column.expression}{arguments})")
     if explained := _explained_by_neighbours(codes, target):
         evidence = (
             f"Rows that are close in column {column.name!r} have similar targets "
@@ -83,6 +81,26 @@ def check_row_id(column: Column, target: Target) -> Finding | None:
         )
         return Finding("row id", column.name, evidence, explained, column.expression)
     return None
+
+
+def _order_of_written_dates(column: Column) -> tuple[Array, str]:
+    """Each row's place in time, and the argument that makes pandas read the dates in that way."""
+    if _starts_with(column.values, _SORTABLE_DATE):
+        return column.codes, ""
+    codes, texts = pd.factorize(column.values.map(str, na_action="ignore"))
+    readings = []
+    shows_day_first = texts.str.match(r"(?:1[3-9]|[23]\d)\D").any()
+    for day_first in (True,) if shows_day_first else (False, True):
+        with warnings.catch_warnings(action="ignore"):
+            dates = pd.to_datetime(texts, dayfirst=day_first, errors="coerce", utc=True)
+        if not dates.hasnans:
+            # With days and months swapped, the dates come in clusters with long gaps between.
+            longest_gap = np.diff(np.sort(dates.asi8)).max(initial=0)
+            readings.append((longest_gap, day_first, pd.factorize(dates, sort=True)[0]))
+    if not readings:  # Such files are usually in order of time.
+        return codes, ", format=..."
+    _, day_first, places = min(readings, key=lambda each: each[:2])
+    return np.where(codes < 0, -1, places[codes]), ", dayfirst=True" * day_first
 
 
 def _starts_with(values: pd.Series, pattern: str) -> bool:

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from foldwise.data.folds import Folds
 from foldwise.data.rows import Array, Rows
 from foldwise.data.table import Table, column_names, take_rows, to_pandas
 from foldwise.data.threads import limit_threads
-from foldwise.leaks.columns import Column, Target, columns_of
+from foldwise.leaks.columns import Column, Target, columns_of, index_levels
 from foldwise.leaks.duplicates import check_duplicates
 from foldwise.leaks.entities import check_entity, has_entity_name
 from foldwise.leaks.finding import Finding
@@ -67,7 +66,7 @@ class _Scan:
         return found if is_of_use else None
 
     def _in_the_structure(self) -> list[Finding]:
-        """Forward folds leave only the leak of a row id, and groups also that of a date."""
+        """Forward folds leave only the leak of a row id, whereas groups may be the wrong ones."""
         whole, time, copies, entity = Target(self._rows), None, None, None
         ids = [self._whole(each) for each in self._places if is_row_id(each)]
         ids = [each for each in ids if len(each.sizes) == len(whole)]
@@ -75,14 +74,14 @@ class _Scan:
             return []  # The order of the rows is their time, and so may an id be.
         if self._rows.time is None:
             dates = [each for each in self._places if is_date(each)]
-            orders = [*map(self._whole, dates), *self._date_index()]
+            orders = [*map(self._whole, dates), *filter(is_date, index_levels(self._X))]
             timed = filter(None, (check_date(each, whole) for each in orders))
             time = max(timed, key=lambda each: each.strength, default=None)
-        if self._rows.time is None and self._rows.groups is None:
-            copies = check_duplicates(self._X, self._rows.target, [each.name for each in ids])
-            others = [each for each in self._places if each not in dates]
-            # Copies and neighbouring times share their values, which would pass for entities.
-            entity = self._entity(filter(has_entity_name, others) if copies or time else others)
+            copies = check_duplicates(self._X, self._rows, [each.name for each in ids])
+            others = [*(e for e in self._places if e not in dates), *index_levels(self._sampled)]
+            # Copies, groups and neighbouring times share values, which would pass for entities.
+            must_be_named = copies or time or self._rows.groups is not None
+            entity = self._entity(filter(has_entity_name, others) if must_be_named else others)
         by_id = [] if entity or copies else [check_row_id(each, whole) for each in ids]
         return [each for each in (entity, time, copies, *by_id) if each]
 
@@ -106,13 +105,9 @@ class _Scan:
     def _whole(self, column: Column) -> Column:
         if len(self._sample) == len(self._rows):
             return column
+        if column not in self._places:
+            return next(e for e in index_levels(self._X) if e.expression == column.expression)
         return next(columns_of(self._X, np.array([self._places[column]])))
-
-    def _date_index(self) -> list[Column]:
-        index = getattr(self._X, "index", None)
-        if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
-            return []
-        return [Column(index.name or "the index", index.to_series(), "X.index")]
 
 
 def _worth_checking(X: Table, target: Target) -> Array:

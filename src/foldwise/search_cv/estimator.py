@@ -17,10 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 from foldwise.analyses.search.run import keep_blend
 from foldwise.data.columns import is_whole
 from foldwise.data.errors import FitError, FoldwiseError, FoldwiseWarning, notice
+from foldwise.data.messages import PYTHON_TERMS
 from foldwise.data.table import Table
 from foldwise.data.text import setting_text
 from foldwise.engine import arguments
 from foldwise.engine.adding import register_model
+from foldwise.engine.audit import AuditRules
 from foldwise.engine.registry import bind
 from foldwise.engine.search.bias import expected_score
 from foldwise.engine.search.budget import Budget
@@ -49,6 +51,15 @@ _BEST, _BLEND = "best", "blend"
 
 class FailedTrialsWarning(FoldwiseWarning, FitFailedWarning):
     """A filter for scikit-learn's warning applies to this one too."""
+
+
+_REMEDIES = {
+    "keep_copies_together": "drop the copies",
+    "leave_out": "drop it from X",
+    "otherwise_allow": "Otherwise you can ignore this warning.",
+    "use_as_groups": "pass groups={values} to fit",
+    "use_as_time": "sort the rows by it and pass cv=TimeSeriesSplit()",
+}
 
 
 class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
@@ -174,6 +185,7 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
             random_state=self.random_state,
             progress=bool(self.verbose),
             vary_seeds=False,
+            allow=AuditRules(terms=PYTHON_TERMS | _REMEDIES),
         )
 
     def _search(self, session: Session, fit_params: dict[str, Any], budget: Budget) -> Searched:

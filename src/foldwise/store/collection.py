@@ -16,13 +16,14 @@ class Collection(MutableMapping[str, Value]):
 
     def __init__(self, database: Database, kind: str, record_type: type[Record] | None = None):
         self._database, self._kind, self._record_type = database, kind, record_type
+        self._decoded: dict[str, tuple[str, Any]] = {}
 
     def __getitem__(self, name: str) -> Value:
         query = "SELECT value FROM records WHERE kind = ? AND name = ?"
         found = self._database.read(query, (self._kind, name)) if isinstance(name, str) else None
         if not found:
             raise KeyError(name)
-        return self._decode(found[0][0])
+        return self._decode(name, found[0][0])
 
     def __setitem__(self, name: str, value: Value) -> None:
         try:
@@ -53,11 +54,15 @@ class Collection(MutableMapping[str, Value]):
     def read_all(self) -> dict[str, Value]:
         """All of them, in one query."""
         query = "SELECT name, value FROM records WHERE kind = ? ORDER BY position"
-        return {name: self._decode(text) for name, text in self._database.read(query, [self._kind])}
+        return {row[0]: self._decode(*row) for row in self._database.read(query, [self._kind])}
 
-    def _decode(self, text: str) -> Any:
-        value = json.loads(text)
-        return self._record_type.from_json(value) if self._record_type else value
+    def _decode(self, name: str, text: str) -> Any:
+        """Records are frozen, so one whose text is unchanged can be handed out again."""
+        if self._record_type is None:
+            return json.loads(text)
+        if name not in self._decoded or self._decoded[name][0] != text:
+            self._decoded[name] = text, self._record_type.from_json(json.loads(text))
+        return self._decoded[name][1]
 
 
 def to_json(value: Any) -> str:

@@ -60,30 +60,39 @@ class Database:
         if path is not None:
             with self._lock:
                 _check_file(path, create)
-        with self._explained():
+        try:
             self._connection = sqlite3.connect(
                 self._file or ":memory:",
                 timeout=_SECONDS_BETWEEN_INTERRUPTS,
                 isolation_level=None,
                 check_same_thread=False,
             )
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
         self._close = weakref.finalize(self, self._connection.close)
         self.read("PRAGMA trusted_schema = OFF")
         self._check_length()
 
     def read(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
-        with self._lock, self._explained():
+        with self._lock:
             if not self._close.alive:
                 raise self._error("has been closed. Open it again.")
-            if not self._connection.in_transaction:
-                self._check_same_file()
-            return self._execute(statement, parameters)
+            try:
+                if not self._connection.in_transaction:
+                    self._check_same_file()
+                return self._execute(statement, parameters)
+            except sqlite3.DatabaseError as error:
+                raise self._explained(error) from error
 
     def write(self, statement: str, parameters: Sequence[Any] = ()) -> None:
-        if self.refuses_writes:
+        self.write_many(statement, [parameters])
+
+    def write_many(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
+        if self.refuses_writes and rows:
             raise self._error(_READ_ONLY)
         with self.transaction():
-            self.read(statement, parameters)
+            for parameters in rows:
+                self.read(statement, parameters)
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[None]:
@@ -105,7 +114,7 @@ class Database:
     def watch(self) -> None:
         """From now on, refuse to go on if the path no longer holds this study."""
         if self._file is not None:
-            with self._lock, self._explained(), suppress(OSError):  # The next call reports it.
+            with self._lock, suppress(OSError, sqlite3.DatabaseError):  # The next call reports it.
                 self._status, self._progress = self._file.stat(), self._read_progress()
 
     def close(self) -> None:
@@ -174,14 +183,8 @@ class Database:
     def _error(self, explanation: str) -> StoreError:
         return StoreError(f"The study {self.path or 'in memory'} {explanation}")
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            raise self._error(
-                _EXPLANATIONS.get(_code(error), f"cannot be used: {error}.")
-            ) from error
+    def _explained(self, error: sqlite3.DatabaseError) -> StoreError:
+        return self._error(_EXPLANATIONS.get(_code(error), f"cannot be used: {error}."))
 
 
 def is_writable(path: Path) -> bool:

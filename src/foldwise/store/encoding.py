@@ -4,6 +4,9 @@ import io
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -29,29 +32,32 @@ def from_npy(data: bytes) -> Array:
 
 def encode_predictions(predictions: Predictions) -> tuple[str, bytes]:
     """A layout and raw values: a sweep reads thousands, and `.npy` headers are slow to parse."""
-    responses = predictions.arrays
-    layout = ",".join(
-        f"{name}:{values.dtype.str}:{values.shape[1] if values.ndim > 1 else 0}"
-        for name, values in responses.items()
-    )
-    return layout, b"".join(values.tobytes() for values in responses.values())
+    fields, data = [], []
+    for name, values in predictions.arrays.items():
+        fields.append(f"{name}:{values.dtype.str}:{values.shape[1] if values.ndim > 1 else 0}")
+        data.append(values.tobytes())
+    return ",".join(fields), b"".join(data)
 
 
 def decode_predictions(folds: Sequence[tuple[str, bytes]]) -> Predictions:
     """Lay the folds end to end, keeping the responses that all of them have."""
-    layouts = {layout: _parse_layout(layout) for layout, _ in folds}
-    parts: dict[str, list[Array]] = {}
-    for layout, data in folds:
-        fields, row_bytes = layouts[layout]
-        n_rows, offset = len(data) // row_bytes, 0
-        for name, dtype, width in fields:
-            values = np.frombuffer(data, dtype, n_rows * max(width, 1), offset)
-            parts.setdefault(name, []).append(values.reshape(-1, width) if width else values)
-            offset += values.nbytes
-    shared = {name: arrays for name, arrays in parts.items() if len(arrays) == len(folds)}
-    return Predictions(**{name: np.concatenate(arrays) for name, arrays in shared.items()})
+    runs = groupby(folds, key=itemgetter(0))
+    parts = [_decode_alike(layout, [data for _, data in run]) for layout, run in runs]
+    return parts[0] if len(parts) == 1 else Predictions.concatenate(parts)
 
 
+def _decode_alike(layout: str, folds: list[bytes]) -> Predictions:
+    (fields, row_bytes), arrays, start = _parse_layout(layout), {}, 0
+    views = [(memoryview(data), len(data) // row_bytes) for data in folds]
+    for name, dtype, width in fields:
+        end = start + dtype.itemsize * max(width, 1)
+        joined = bytearray().join([view[n_rows * start : n_rows * end] for view, n_rows in views])
+        values, start = np.frombuffer(joined, dtype), end
+        arrays[name] = values.reshape(-1, width) if width else values
+    return Predictions(**arrays)
+
+
+@lru_cache
 def _parse_layout(layout: str) -> tuple[list[tuple[str, np.dtype[Any], int]], int]:
     texts = (field.split(":") for field in layout.split(","))
     fields = [(name, np.dtype(dtype), int(width)) for name, dtype, width in texts]

@@ -24,10 +24,11 @@ _CANDIDATE_COLUMNS = (
 
 
 class Store:
-    """Everything a study keeps. It caches nothing, so other processes' work shows at once."""
+    """All that a study keeps. Each call reads the file, so other processes' work shows at once."""
 
     def __init__(self, path: Path | None, create: bool = True) -> None:
         self.path = path
+        self._decoded: dict[tuple[Any, ...], Candidate] = {}
         database = self._database = Database(path, create)
         self.transaction, self.close = database.transaction, database.close
         self.settings = Collection[Any](database, "settings")
@@ -82,20 +83,21 @@ class Store:
 
     def register(self, candidates: Iterable[Candidate]) -> None:
         """Note candidates that are about to get predictions. Known ones stay as they are."""
-        with self.transaction():
-            for new in candidates:
-                self._database.write(
-                    """INSERT OR IGNORE INTO candidates (key, label, description, origin,
-                    recipe_hash, inputs) VALUES (?, ?, ?, ?, ?, ?)""",
-                    (
-                        new.key,
-                        new.label,
-                        new.description,
-                        to_json(new.origin),
-                        new.recipe_hash,
-                        new.inputs,
-                    ),
+        self._database.write_many(
+            """INSERT OR IGNORE INTO candidates (key, label, description, origin, recipe_hash,
+            inputs) VALUES (?, ?, ?, ?, ?, ?)""",
+            [
+                (
+                    new.key,
+                    new.label,
+                    new.description,
+                    to_json(new.origin),
+                    new.recipe_hash,
+                    new.inputs,
                 )
+                for new in candidates
+            ],
+        )
 
     def set_inputs(self, key: str, inputs: str | None) -> None:
         statement = "UPDATE candidates SET inputs = ? WHERE key = ? AND inputs IS NOT ?"
@@ -127,12 +129,8 @@ class Store:
         return all("proba:" in layout for (layout,) in self._database.read(query, (key, n_folds)))
 
     def put_fold(self, fold: int, predictions: Mapping[str, Predictions]) -> None:
-        with self.transaction():
-            for key, each in predictions.items():
-                self._database.write(
-                    "INSERT OR IGNORE INTO predictions VALUES (?, ?, ?, ?)",
-                    (key, fold, *encoding.encode_predictions(each)),
-                )
+        rows = [(key, fold, *encoding.encode_predictions(e)) for key, e in predictions.items()]
+        self._database.write_many("INSERT OR IGNORE INTO predictions VALUES (?, ?, ?, ?)", rows)
 
     def predictions(self, key: str, folds: range) -> Predictions:
         """The candidate's predictions on those folds, end to end.
@@ -185,10 +183,11 @@ class Store:
         rows = self._database.read(
             f"SELECT {_CANDIDATE_COLUMNS} FROM candidates {clause}", parameters
         )
-        return [
-            Candidate(key, label, description, Origin.from_json(json.loads(origin)), *rest)
-            for key, label, description, origin, *rest in rows
-        ]
+        for row in rows:
+            if row not in self._decoded:
+                origin = Origin.from_json(json.loads(row[3]))
+                self._decoded[row] = Candidate(row[0], row[1], row[2], origin, *row[4:])
+        return [self._decoded[row] for row in rows]
 
     def _bring_up_to_date(self, create: bool) -> None:
         """Create the tables or migrate them, in one transaction."""

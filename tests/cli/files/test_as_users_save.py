@@ -103,3 +103,27 @@ def test_new_rows_are_spelled_and_measured_as_the_training_rows(tmp_path):
     new.write_text("town,load\nLeeds,3 lb\n")
     with pytest.raises(FoldwiseError, match="lb"):
         read_new_rows(new, Dialect(), training, ())
+
+
+@pytest.mark.parametrize("codes", [["AABB", "AaBb", "aabb"], ["Mbps", "MBps"], ["AAA", "Aaa"]])
+def test_codes_that_differ_in_letter_case_stay_apart(read, codes):
+    assert read([*codes, "Leeds", "Leeds", "LEEDS"]) == [*codes, "Leeds", "Leeds", "Leeds"]
+
+
+def test_months_as_a_spreadsheet_writes_them(read):
+    months = pd.date_range("1970", periods=60, freq="MS")
+    assert read(months.strftime("%b-%y")) == read(months.strftime("%B %Y")) == list(months)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (pd.date_range("2023", periods=300).strftime("%y-%m-%d"), "year may come first"),
+        (["\u20ac203.771", "\u20ac99.500"], "--decimal"),
+        (["1,613 \u20ac", "1,709 \u20ac"], "--decimal"),
+        (["Leeds", "#REF!", "York"], "line 3 has '#REF!'"),
+    ],
+)
+def test_cells_that_can_be_read_in_two_ways(read, cells, cause):
+    with pytest.raises(FoldwiseError, match=cause):
+        read(cells)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from foldwise.cli.files.categories import usual_spellings, without_quotes
 from foldwise.cli.files.dates import (
+    check_year_comes_last,
     day_comes_first,
     first_year_of_century,
     meant_as_dates,
@@ -18,6 +19,7 @@ from foldwise.cli.files.dialect import MISSING, TYPED_TEXT, Dialect, cell_text
 from foldwise.cli.files.names import tidy
 from foldwise.cli.files.numbers import (
     NOT_A_NUMBER,
+    check_marks_of_money,
     check_points_are_decimal,
     is_currency,
     meant_as_numbers,
@@ -25,12 +27,13 @@ from foldwise.cli.files.numbers import (
     parse_numbers,
     split_unit,
 )
-from foldwise.data.errors import FoldwiseError, listing
+from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.data.rows import Array
 
 _NO_VALUE = NOT_A_NUMBER | {"None"}
 """Missing among numbers and dates, but a category among other text."""
 _MOST_CATEGORIES = 20
+_FORMULA_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ def _read(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[Array
         kind = None if meant_as_dates(column[column != ""][:2000].tolist()) else VERBATIM
     codes, texts = _distinct(column, dialect, kind)
     texts = texts if kind and kind.verbatim else without_quotes(texts)
-    found, rows = kind or _infer(texts), pd.Series(codes, column.index)
+    found, rows = kind or _infer(texts), pd.Series(codes, column.index, name=column.name)
     if found.name == "text":
         values, found = _categories(texts, rows, found)
     elif found.name == "date":
@@ -106,12 +109,25 @@ def _categories(texts: list[str], rows: pd.Series, kind: Kind) -> tuple[Array, K
     if spellings is None:
         counts = np.bincount(rows + 1, minlength=len(texts) + 1)[1:].tolist()
         spellings = {} if kind.verbatim else usual_spellings(texts, counts)
+    if not kind.verbatim and (error := next(filter(_FORMULA_ERRORS.__contains__, texts), None)):
+        line = (rows == texts.index(error)).idxmax()
+        raise FoldwiseError(
+            f"holds text, but line {line} has {error!r}. If that formula's error marks a missing "
+            f"value, use --na {error!r}."
+        )
     values = [spellings.get(text.casefold(), text) for text in texts]
+    if changed := [(text, new) for text, new in zip(texts, values, strict=True) if text != new]:
+        notice(
+            f"In {rows.name!r}, {changed[0][0]!r} is read as {changed[0][1]!r}. To keep letter "
+            f"case apart, use --text {rows.name!r}."
+        )
     return np.array([*values, np.nan], dtype=object), replace(kind, spellings=spellings)
 
 
 def _dates(texts: list[str], rows: pd.Series, dialect: Dialect, kind: Kind) -> tuple[Array, Kind]:
     default = kind.day_first if dialect.day_first is None else dialect.day_first
+    if default is None:
+        check_year_comes_last(texts)
     first_year = kind.first_year or first_year_of_century(texts)
     kind = Kind("date", day_comes_first(texts, default), first_year=first_year)
     dates = np.append(parse_dates(texts, kind.day_first, first_year), np.datetime64("NaT"))
@@ -126,7 +142,9 @@ def _numbers(
     bare, unit = split_unit(written)
     if known and unit not in ("", known.unit):
         raise FoldwiseError(f"has the unit {unit!r}, and it should have {known.unit or 'none'}.")
-    if is_currency(unit) and not dialect.thousands:  # Money does not have three decimals.
+    if is_currency(unit) and not dialect.thousands:
+        if dialect.decimal is None:
+            check_marks_of_money(bare, unit)
         dialect = replace(dialect, thousands="," if dialect.point == "." else ".")
     without_unit = dict(zip(written, bare, strict=True))
     texts = [without_unit.get(text, text) for text in texts]

@@ -20,14 +20,20 @@ _PLAIN = re.compile(
     r"|(?:19|20)\d{6}T\d{4}(?:\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:?\d\d)?",
     re.IGNORECASE,
 )
-_SHORT_YEAR = re.compile(rf"(?i)\d\d?(?:[-/.]\d\d?[-/.]|[- ]{_MONTH},?[- ])(\d\d)(?!\d)")
+_SHORT_YEAR = re.compile(
+    rf"(?i)(?:\d\d?(?:[-/.]\d\d?[-/.]|[- ]{_MONTH},?[- ])|{_MONTH}-)(\d\d)(?!\d)"
+)
+_SHORT_FIELDS = re.compile(r"(\d\d)[-/.](\d\d)[-/.](\d\d)(?!\d)")
+_MONTH_AND_YEAR = re.compile(rf"(?i){_MONTH}(?:-\d\d|[- ]\d{{4}})")
 _ZONE = re.compile(r" ?(?:GMT|UTC) ?([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$")
 _LAST_YEAR = 2049
 _MOST_YEARS_SPANNED = 90
 
 
 def _is_date(text: str) -> bool:
-    return bool(_PLAIN.fullmatch(text) or _YEAR_LAST.fullmatch(text))
+    return bool(
+        _PLAIN.fullmatch(text) or _YEAR_LAST.fullmatch(text) or _MONTH_AND_YEAR.fullmatch(text)
+    )
 
 
 def meant_as_dates(texts: Sequence[str]) -> bool:
@@ -48,6 +54,19 @@ def day_comes_first(texts: Sequence[str], default: bool | None) -> bool | None:
             "or --month-first."
         )
     return default
+
+
+def check_year_comes_last(texts: Sequence[str]) -> None:
+    """In 23-01-31 it may come first. The field with fewer values is then the likelier year."""
+    fields = [tuple(map(int, m.groups())) for m in map(_SHORT_FIELDS.match, texts) if m]
+    if not fields or any(month > 12 or not 1 <= last <= 31 for _, month, last in fields):
+        return
+    firsts, _, lasts = map(set, zip(*fields, strict=True))
+    if len(lasts) > max(2 * len(firsts), 24):
+        raise FoldwiseError(
+            f"has dates such as {texts[0]!r}, whose year may come first. Write the years with "
+            "four digits; or, if the year comes last, use --day-first or --month-first."
+        )
 
 
 def first_year_of_century(texts: Sequence[str]) -> int | None:

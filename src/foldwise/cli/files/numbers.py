@@ -98,6 +98,17 @@ def check_points_are_decimal(texts: Sequence[str]) -> None:
         )
 
 
+def check_marks_of_money(texts: Sequence[str], unit: str) -> None:
+    """$1,200 is over a thousand, but a price in euros may be written in either style."""
+    marked = [text for text in texts if "." in text or "," in text]
+    is_open = bool(marked) and all(_THOUSANDS.fullmatch(e.replace(",", ".")) for e in marked)
+    if is_open and unit in ("\u20ac", "EUR"):
+        raise FoldwiseError(
+            f"has amounts such as {marked[0]!r}, whose mark may be for thousands or for decimals. "
+            "Use --decimal ',' or --decimal '.'."
+        )
+
+
 def number_remedy(text: str) -> str:
     """What would make a number, or a missing value, of this text."""
     if is_number(text):

@@ -11,6 +11,7 @@ from foldwise.fitting.responses import Responses
 from foldwise.fitting.sample import keyword_of
 
 THREAD_ALIASES = ("num_threads", "num_thread", "nthread", "nthreads")
+_ROUNDS_PER_CALL, _MOST_LEAVES = 4, 2_000_000
 
 
 class BoosterAdapter(Adapter):
@@ -81,3 +82,25 @@ def booster_responses(model: Model, values: Array) -> Responses:
     if not hasattr(model, "predict_proba"):
         return {"predict": values}
     return {"proba": values if values.ndim == 2 else np.column_stack([1 - values, values])}
+
+
+def is_quicker_by_leaves(n_sizes: int, n_rounds: int, n_outputs: int) -> bool:
+    """Than with one call per size. That has a fixed cost, and the leaves take time and memory."""
+    is_dense = 0 < n_rounds <= _ROUNDS_PER_CALL * (n_sizes - 2)
+    return is_dense and n_rounds * n_outputs <= _MOST_LEAVES
+
+
+def running_totals(
+    raw: Array, leaves: Array, values: Sequence[str], separator: str, sizes: Sequence[int]
+) -> Array:
+    """The raw scores at each size, given those at the first, added up in the library's order.
+
+    `leaves` holds the leaf that each row reaches in each later tree. `values` holds each of those
+    trees' values by leaf, as the library writes them when it saves a model.
+    """
+    table = np.array(separator.join(values).split(separator), dtype=float).astype(raw.dtype)
+    starts = np.cumsum([0, *(each.count(separator) + 1 for each in values[:-1])])
+    added = table[leaves.reshape(len(raw), -1).astype(np.intp) + starts]
+    by_round = added.reshape(len(raw), -1, *raw.shape[1:]).swapaxes(0, 1)
+    totals = np.concatenate([raw[np.newaxis], by_round])
+    return np.cumsum(totals, axis=0, out=totals)[np.subtract(sizes, sizes[0])]

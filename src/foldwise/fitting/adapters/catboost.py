@@ -12,9 +12,10 @@ from foldwise.data.rows import Array
 from foldwise.data.table import Table
 from foldwise.fitting.adapters.base import as_call, classes, library_of
 from foldwise.fitting.adapters.booster import BoosterAdapter, booster_responses
-from foldwise.fitting.adapters.shortcut import InexactError, Ladder, Model
+from foldwise.fitting.adapters.shortcut import Fold, InexactError, Ladder, Model
 from foldwise.fitting.conversion import Conversion
 from foldwise.fitting.responses import Responses
+from foldwise.fitting.sample import Coding, targets
 
 _COLUMN_KINDS = ("cat_features", "text_features", "embedding_features")
 _LOGGING = ("verbose", "silent", "logging_level", "verbose_eval")
@@ -41,11 +42,16 @@ _KNOWN = frozenset(
     leaf_estimation_method max_ctr_complexity has_time""".split()  # noqa: SIM905
 ).union(_SIZES, _FIXES_THE_RATE)
 _LOSSES = (None, "RMSE", "MAE", "MAPE", "Quantile", "Huber", "Logloss", "MultiClass")
+_BINNING = ("border_count", "max_bin", "feature_border_type", "nan_mode")
+_FEWEST_CELLS, _SAMPLED_FROM = 50_000, 200_000
+"""Below the first, binning takes no time. From so many rows, the bins depend on the seed."""
 _DEFAULT_SIZE = 1000
 _OTHER_DEFAULTS_BELOW = 200
 
 
 class CatBoostSizes(Ladder):
+    shares_fold = True
+
     def applies(self, model: Model) -> bool:
         if type(model) not in classes("catboost", "CatBoostRegressor", "CatBoostClassifier"):
             return False
@@ -72,6 +78,23 @@ class CatBoostSizes(Ladder):
 
     def conversion(self, model: Model) -> Conversion | None:
         return None if "cat_features" in model.get_params() else Conversion(np.float32)
+
+    def fit(self, model: Model, fold: Fold) -> tuple[Model, Coding | None]:
+        from catboost import Pool
+
+        X, rows, given = fold.train.X, fold.train.rows, model.get_params()
+        is_plain = type(X) is np.ndarray and X.dtype.kind == "f" and "cat_features" not in given
+        if not (fold.is_shared and is_plain and X.size >= _FEWEST_CELLS and len(X) < _SAMPLED_FROM):
+            return fold.fit(model)
+        y, coding = targets(rows)
+        binning = {name: given[name] for name in _BINNING if name in given}
+
+        def binned() -> Any:
+            pool = Pool(X, y, weight=rows.weights, thread_count=1)
+            pool.quantize(**binning)
+            return pool
+
+        return fold.copy_of(model).fit(fold.once(repr(binning), binned)), coding
 
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
         from catboost import Pool

@@ -1,9 +1,10 @@
 """LightGBM. One fit serves all tree counts, on rows that are binned once per fold."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from foldwise.fitting.adapters.booster import (
     BoosterAdapter,
     NativeFit,
     booster_responses,
+    is_quicker_by_leaves,
+    running_totals,
 )
 from foldwise.fitting.adapters.shortcut import Fold, InexactError, Ladder, Model
 from foldwise.fitting.conversion import Conversion
@@ -37,9 +40,7 @@ _KNOWN = _AFTER_BINNING.union(
     tweedie_variance_power boost_from_average deterministic force_row_wise force_col_wise
     min_data_per_group max_cat_to_onehot monotone_constraints""".split(),  # noqa: SIM905
 )
-_ROUNDS_PER_CALL = 64
-_FEW_SIZES = 8
-"""Up to here, predicting each from the first tree is quicker than looking up the leaves."""
+_LEAF_VALUES = re.compile(r"\nleaf_value=(.*)")
 _ALLOWS_CONFLICTS_FROM = 10_000
 # Each with the value that switches it off.
 _COLUMN_SAMPLING = {
@@ -97,15 +98,15 @@ class LightGBMSizes(Ladder):
             params["num_class"] = n_classes
         binning = {name: value for name, value in params.items() if name not in _AFTER_BINNING}
         label = coding.codes(rows) if coding else y
-        data = fold.once(repr(binning), lambda: lightgbm.Dataset(X, label, weight=rows.weights))
-        kept: list[int] = []
-        booster = lightgbm.train(
-            params,
-            data,
-            model.n_estimators,
-            keep_training_booster=True,
-            callbacks=[lambda state: kept.append(state.model.current_iteration())],
+        data = fold.once(
+            repr(binning), lambda: lightgbm.Dataset(X, label, weight=rows.weights, params=params)
         )
+        # As `lightgbm.train`, whose work around each round shows on small tables.
+        booster = lightgbm.Booster(params, data)
+        kept: list[int] = []
+        for _ in range(model.n_estimators):
+            has_no_split = booster.update()
+            kept.append(booster.current_iteration() if has_no_split or not kept else kept[-1] + 1)
         return NativeFit(booster, model, kept), coding
 
     def stages(self, fitted: Model, sizes: Sequence[int], X: Table) -> Iterator[Responses]:
@@ -187,28 +188,15 @@ def _is_native_parameter(name: str) -> bool:
 
 def _raw_scores(booster: Model, X: Table, counts: Sequence[int]) -> Iterator[Array]:
     """After each of these increasing numbers of rounds."""
-    predict = partial(booster.predict, X, 0, raw_score=True, num_threads=1)
-    if len(counts) <= _FEW_SIZES:
-        yield from map(predict, counts)
+    predict = partial(booster.predict, X, raw_score=True, num_threads=1)
+    first, n_rounds = counts[0], counts[-1] - counts[0]
+    raw = predict(0, first)
+    if is_quicker_by_leaves(len(counts), n_rounds, X.shape[0] * booster.num_model_per_iteration()):
+        leaves = booster.predict(X, first, n_rounds, pred_leaf=True, num_threads=1)
+        values = _LEAF_VALUES.findall(booster.model_to_string(n_rounds, first))
+        yield from running_totals(raw, leaves, values, " ", counts)
         return
-    done = counts[0]
-    raw, rounds = predict(done), _rounds(booster, X, done, counts[-1])
-    for count in counts:
-        raw, done = sum(islice(rounds, count - done), raw), count
+    yield raw
+    for done, count in pairwise(counts):
+        raw = raw + predict(done, count - done) if count > done else raw
         yield raw
-
-
-def _rounds(booster: Model, X: Table, start: int, stop: int) -> Iterator[Array]:
-    """What each round adds to the raw scores. Looking up the leaves saves one call per round."""
-    per_round = booster.num_model_per_iteration()
-    for first in range(start, stop, _ROUNDS_PER_CALL):
-        leaves = booster.predict(
-            X, first, min(_ROUNDS_PER_CALL, stop - first), pred_leaf=True, num_threads=1
-        )
-        added = []
-        for tree, reached in enumerate(leaves.reshape(X.shape[0], -1).T, start=first * per_round):
-            values = [booster.get_leaf_output(tree, leaf) for leaf in range(reached.max() + 1)]
-            added.append(np.array(values)[reached])
-            if len(added) == per_round:
-                yield added[0] if per_round == 1 else np.column_stack(added)
-                added = []

@@ -30,6 +30,10 @@ class Fold(Protocol):
     @property
     def X_test(self) -> Table: ...
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether another model will use these same tables."""
+
     def copy_of(self, model: Model) -> Model:
         """A copy of the model with this fold's seeds."""
 

@@ -1,13 +1,15 @@
 """XGBoost. One fit serves all tree counts, on rows that are binned once per fold."""
 
+import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit, softmax
 
 from foldwise.data.rows import Array
 from foldwise.data.table import Table
@@ -17,6 +19,8 @@ from foldwise.fitting.adapters.booster import (
     BoosterAdapter,
     NativeFit,
     booster_responses,
+    is_quicker_by_leaves,
+    running_totals,
 )
 from foldwise.fitting.adapters.shortcut import Fold, InexactError, Ladder, Model, public_attributes
 from foldwise.fitting.conversion import Conversion
@@ -34,6 +38,12 @@ _UNRELATED_TO_COLUMNS = frozenset(
 _SAMPLE_COLUMNS = ("colsample_bytree", "colsample_bylevel", "colsample_bynode")
 _NAME_COLUMNS = ("monotone_constraints", "interaction_constraints")
 _KNOWN = _UNRELATED_TO_COLUMNS.union(_SAMPLE_COLUMNS, _NAME_COLUMNS)
+_CONDITIONS = re.compile(r'"split_conditions":\[(.*?)\]')
+_LINKS: dict[str, Callable[[Array], Array]] = {
+    "reg:squarederror": np.asarray,
+    # A classifier keeps this objective until it is fitted, whatever the number of classes.
+    "binary:logistic": lambda raw: expit(raw) if raw.ndim == 1 else softmax(raw, axis=1),
+}
 _CLASS_OBJECTIVES = ("binary:logistic", "multi:softprob")
 
 
@@ -99,6 +109,15 @@ class XGBoostSizes(Ladder):
         booster, model = fit.booster, fit.model
         X = X.tocsr() if sparse.issparse(X) else X
         predict = partial(booster.inplace_predict, X, missing=model.missing)
+        n_rounds = sizes[-1] - sizes[0]
+        is_plain = (
+            type(X) is np.ndarray and model.objective in _LINKS and not model.num_parallel_tree
+        )
+        if is_plain and is_quicker_by_leaves(len(sizes), n_rounds, X.shape[0]):
+            raw = predict(iteration_range=(0, sizes[0]), predict_type="margin")
+            for each in running_totals(raw, *_leaves(fit, X, sizes), ",", sizes):
+                yield booster_responses(model, _LINKS[model.objective](each))
+            return
         margin, start = None, 0
         for size in sizes:
             step = {"iteration_range": (start, size), "base_margin": margin}
@@ -173,6 +192,15 @@ class XGBoostAdapter(BoosterAdapter):
 
     def checks_column_names(self, model: Model) -> bool:
         return library_of(model) == self.library
+
+
+def _leaves(fit: NativeFit, X: Array, sizes: Sequence[int]) -> tuple[Array, list[str]]:
+    """Of the trees after the first size. A leaf's value is saved in place of its condition."""
+    import xgboost
+
+    later = fit.booster[sizes[0] : sizes[-1]]
+    leaves = later.predict(xgboost.DMatrix(X, missing=fit.model.missing, nthread=1), pred_leaf=True)
+    return leaves, _CONDITIONS.findall(later.save_raw("json").decode())
 
 
 def _settings(model: Model) -> dict[str, Any]:

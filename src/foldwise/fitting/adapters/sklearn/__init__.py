@@ -4,8 +4,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 
 from foldwise.fitting.adapters.base import Adapter, Model, classes, library_of
+from foldwise.fitting.adapters.sklearn.adaboost import AdaBoostSizes
 from foldwise.fitting.adapters.sklearn.bagging import BaggingSizes
 from foldwise.fitting.adapters.sklearn.ensembles import ForestSizes, StagedSizes, ensembles
+from foldwise.fitting.adapters.sklearn.neighbours import NeighbourCounts
 from foldwise.fitting.adapters.sklearn.ridge import RidgeAlphas
 from foldwise.fitting.adapters.sklearn.single import SingleFit, kernel_machines
 
@@ -18,7 +20,15 @@ _AUTOMATIC_STOPPING_ABOVE = 10_000
 
 class SklearnAdapter(Adapter):
     library = "sklearn"
-    shortcuts = (ForestSizes(), BaggingSizes(), StagedSizes(), RidgeAlphas(), SingleFit())
+    shortcuts = (
+        ForestSizes(),
+        BaggingSizes(),
+        StagedSizes(),
+        AdaBoostSizes(),
+        RidgeAlphas(),
+        NeighbourCounts(),
+        SingleFit(),
+    )
 
     column_lists = ("categorical_features",)
     column_groups = ("interaction_cst",)

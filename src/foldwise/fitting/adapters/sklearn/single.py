@@ -21,18 +21,17 @@ def decision_trees() -> tuple[type, ...]:
     return classes("sklearn.tree", "DecisionTreeRegressor", "DecisionTreeClassifier")
 
 
-def _conversions() -> dict[type, Conversion | None]:
+def _conversions() -> dict[type, Conversion]:
     return {
         **dict.fromkeys(kernel_machines(), Conversion(np.float64)),
         **dict.fromkeys(decision_trees(), Conversion(np.float32)),
         **dict.fromkeys(classes("sklearn.linear_model", *_LINEAR_MODELS), LINEAR),
-        **dict.fromkeys(classes("sklearn.neighbors", "KNeighborsClassifier")),
     }
 
 
 class SingleFit(Shortcut):
     def series(self, model: Model) -> Hashable | None:
-        # The user's own kernel or distance function must see the table as it was given.
+        # The user's own kernel must see the table as it was given.
         if type(model) not in _conversions() or any(map(callable, self.settings(model).values())):
             return None
         return id(model)
@@ -48,7 +47,7 @@ def _predict(model: Model, fold: Fold) -> Predictions:
     X, rows = fold.X_test, fold.train.rows
     if rows.classes is None or _conversions()[type(model)] is LINEAR:
         return fold.fit_and_predict(model)
-    if not isinstance(model, kernel_machines()):  # Trees and neighbours pick the likeliest class.
+    if not isinstance(model, kernel_machines()):  # A tree picks the likeliest class.
         fitted, coding = fold.fit(model)
         with fold.predicting():
             return to_predictions({"proba": fitted.predict_proba(X)}, X.shape[0], coding)

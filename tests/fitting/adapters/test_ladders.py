@@ -18,6 +18,7 @@ FAMILIES = {
     "LGBM": ("lightgbm", "n_estimators", {"min_child_samples": 4, "num_leaves": 5}),
     "CatBoost": ("catboost", "iterations", {"learning_rate": 0.3, "depth": 2, "border_count": 16}),
     "RandomForest": ("sklearn.ensemble", "n_estimators", {"max_features": 0.5}),
+    "AdaBoost": ("sklearn.ensemble", "n_estimators", {}),
     "ExtraTrees": ("sklearn.ensemble", "n_estimators", {}),
     "Bagging": ("sklearn.ensemble", "n_estimators", {"max_features": 0.7}),
     "GradientBoosting": ("sklearn.ensemble", "n_estimators", {"subsample": 0.7}),
@@ -38,6 +39,33 @@ def test_one_fit_serves_every_size(problem, family, labels):
     models = ladder(family, labels=labels)
     assert data.check_shortcut(models) == 0
     assert data.count_series(models) == 1
+
+
+@pytest.mark.parametrize("labels", [None, ["no", "yes"], [0, 1, 3]])
+@pytest.mark.parametrize(
+    ("family", "params"),
+    [
+        ("XGB", {"subsample": 0.7}),
+        ("XGB", {"tree_method": "exact", "gamma": 2}),
+        ("XGB", {"gamma": 1e9}),
+        ("LGBM", {"colsample_bytree": 0.3, "min_split_gain": 3}),
+        ("LGBM", {"min_split_gain": 1e9}),
+    ],
+)
+def test_many_sizes_are_read_from_the_leaves(problem, family, params, labels):
+    data = problem(labels, n_folds=2)
+    data.X.iloc[::7, 0] = np.nan
+    assert data.check_shortcut(ladder(family, [2, 3, 4, 6, 7, 9], labels, **params)) == 0
+
+
+@pytest.mark.parametrize("labels", [None, ["no", "yes"], [0, 1, 3]])
+def test_catboost_shares_binned_rows(problem, labels, monkeypatch):
+    monkeypatch.setattr("foldwise.fitting.adapters.catboost._FEWEST_CELLS", 0)
+    data = problem(labels, n_folds=2, weights=np.linspace(0.5, 2, 90))
+    data.X.iloc[::7, 0] = np.nan
+    settings = [{}, {"depth": 3}, {"border_count": 5}, {"nan_mode": "Max"}]
+    models = [ladder("CatBoost", [4], labels, **each)[0] for each in settings]
+    assert data.check_shortcut(models) == 0
 
 
 @pytest.mark.parametrize("family", ["XGB", "LGBM", "CatBoost", "RandomForest"])

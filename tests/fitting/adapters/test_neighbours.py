@@ -1,0 +1,19 @@
+import pytest
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+
+@pytest.mark.parametrize("labels", [None, ["no", "yes"], [0, 1, 3]])
+@pytest.mark.parametrize("has_ties", [False, True])
+@pytest.mark.parametrize(
+    "params", [{}, {"weights": "distance"}, {"algorithm": "brute", "weights": "distance"}, {"p": 1}]
+)
+def test_one_query_serves_every_number_of_neighbours(problem, labels, has_ties, params):
+    data, kind = problem(labels), KNeighborsClassifier if labels else KNeighborsRegressor
+    data.X = data.X.round() if has_ties else data.X
+    models = [kind(count, **params) for count in (6, 1, 2, 10)]
+    assert data.check_shortcut(models) == 0
+    assert data.count_series(models) == 1
+
+
+def test_nearly_as_many_neighbours_as_rows_are_fitted_plainly(problem):
+    assert problem().check_shortcut([KNeighborsRegressor(count) for count in (2, 40)]) == 2

@@ -101,7 +101,12 @@ design = _together(
         help="With both --time and --groups: will new rows be later times, or new groups?",
     ),
     click.option("--folds", type=click.IntRange(2), metavar="N", help="Folds.  [default: 5]"),
-    click.option("--repeats", type=click.IntRange(1), metavar="N", help="Shuffles.  [default: 10]"),
+    click.option(
+        "--repeats",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Shuffles.  [default: 10; down to 3 on a large table with no --model]",
+    ),
     click.option("--seed", type=click.IntRange(0), metavar="N", help="Random seed.  [default: 0]"),
 )
 

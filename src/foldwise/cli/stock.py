@@ -48,13 +48,13 @@ def _by_kind(X: pd.DataFrame, text: Any, scale: bool) -> ColumnTransformer:
     def columns(kinds: str) -> list[str]:
         return [name for name, dtype in X.dtypes.items() if dtype.kind in kinds]
 
-    return ColumnTransformer(
-        [
-            ("numbers", numeric(), columns("if")),
-            ("dates", numeric(FunctionTransformer(date_parts)), columns("M")),
-            ("text", text, columns("O")),
-        ]
-    )
+    branches = [
+        ("numbers", numeric(), columns("if")),
+        ("dates", numeric(FunctionTransformer(date_parts)), columns("M")),
+        ("text", text, columns("O")),
+    ]
+    # Without a function of ours in it, the pipeline may be fitted in threads.
+    return ColumnTransformer([branch for branch in branches if branch[2]])
 
 
 def _for_trees(X: pd.DataFrame) -> ColumnTransformer:

@@ -44,7 +44,13 @@ class Predictions:
     @property
     def arrays(self) -> dict[str, Array]:
         """Every array that is there. Each has one entry per row, and a study stores them all."""
+        if self.proba is None and self.decision is None and self.threshold is None:
+            return {"predict": self.predict}
         return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+
+    def timed(self, seconds: float, alone: "Times") -> "TimedPredictions":
+        arrays = self.predict, self.proba, self.decision, self.threshold
+        return TimedPredictions(*arrays, seconds, alone)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Predictions"]) -> Self:

@@ -6,14 +6,17 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.fitting.adapters import adapter_of
-from foldwise.fitting.adapters.base import Model
+from foldwise.fitting.adapters.base import Model, library_of
 from foldwise.fitting.models import name_of, parts, settings_of
+
+_FLAT_LIBRARIES = ("sklearn", "xgboost", "lightgbm")
+_PLAIN_TYPES = {type(None), bool, int, float, str}
 
 
 def copy_model(model: Model) -> Model:
@@ -53,6 +56,8 @@ def _unfitted(model: Model) -> Model:
 
 def deep_copy(model: Model, copies: dict[int, Any] | None = None) -> Model:
     """An exact copy. For a model known to be unfitted, it is much quicker than `copy_model`."""
+    if copies is None and (twin := _flat_copy(model)) is not None:
+        return twin
     try:
         return copy.deepcopy(model, copies)
     except TypeError as error:
@@ -60,6 +65,21 @@ def deep_copy(model: Model, copies: dict[int, Any] | None = None) -> Model:
             f"Each fold needs its own copy of the model, and {name_of(model)} cannot be copied "
             f"({error}). Open files, locks and connections in fit, not in the constructor."
         ) from error
+
+
+def _flat_copy(model: Model) -> Model | None:
+    """Most models hold only numbers and text, and a sweep copies them thousands of times."""
+    if library_of(model) not in _FLAT_LIBRARIES or not isinstance(model, BaseEstimator):
+        return None
+    own = dict(vars(model))
+    for name, value in own.items():
+        if type(value) is dict and _PLAIN_TYPES.issuperset(map(type, value.values())):
+            own[name] = dict(value)
+        elif type(value) not in _PLAIN_TYPES:
+            return None
+    twin = object.__new__(type(model))
+    twin.__dict__ = own
+    return twin
 
 
 def prepared(model: Model, seed: int, *, one_thread: bool) -> Model:

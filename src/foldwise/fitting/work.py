@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from joblib import parallel_config
 from sklearn import config_context, get_config
 
 from foldwise.data.errors import notice
 from foldwise.data.folds import Folds
-from foldwise.data.predictions import Failure, Predictions, TimedPredictions, Times
+from foldwise.data.predictions import Failure, Predictions, Times
 from foldwise.data.rows import Rows
 from foldwise.data.table import take_rows
 from foldwise.fitting.adapters.shortcut import InexactError, Model, Shortcut
@@ -80,12 +81,10 @@ def _do_series(
     after_steps = steps.stopwatch.read()
     done, shares = _predict(shortcut, models, fold, number)
     own, spent = steps.stopwatch.read() - after_steps, (perf_counter() - start) / len(series)
-    alone = ((steps.seconds + share * own).tolist() for share in shares)
+    alone = (steps.seconds + np.outer(shares, own)).tolist()
     times = (Times(fit, predict, series[0].shared_fit) for fit, predict in alone)
     return [
-        each
-        if isinstance(each, Failure)
-        else TimedPredictions(**each.arrays, seconds=spent, alone=t)
+        each if isinstance(each, Failure) else each.timed(spent, t)
         for each, t in zip(done, times, strict=True)
     ]
 

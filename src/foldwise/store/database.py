@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -85,14 +85,20 @@ class Database:
                 raise self._explained(error) from error
 
     def write(self, statement: str, parameters: Sequence[Any] = ()) -> None:
-        self.write_many(statement, [parameters])
+        with self._writing():
+            self.read(statement, parameters)
 
     def write_many(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
-        if self.refuses_writes and rows:
+        with self._writing() if rows else nullcontext():
+            try:
+                self._connection.executemany(statement, rows)
+            except sqlite3.DatabaseError as error:
+                raise self._explained(error) from error
+
+    def _writing(self) -> AbstractContextManager[None]:
+        if self.refuses_writes:
             raise self._error(_READ_ONLY)
-        with self.transaction():
-            for parameters in rows:
-                self.read(statement, parameters)
+        return self.transaction()
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[None]:

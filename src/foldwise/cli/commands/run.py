@@ -13,6 +13,8 @@ from foldwise.cli.gate import Gate
 from foldwise.cli.outputs import check_output
 from foldwise.data.errors import FoldwiseError
 
+_ROWS_TIMES_REPEATS, _FEWEST_REPEATS, _MOST_REPEATS = 12_000, 3, 10
+
 
 @command
 @click.argument("file", type=flags.INPUT)
@@ -79,11 +81,11 @@ def run(
     check_output(report, path, *inputs)
     if path is None and settings["holdout"] is None:
         settings["holdout"] = 0
-    if tune and settings["repeats"] is None:
-        settings["repeats"] = _repeats_for_tuning(path)
 
+    dataset = Source.from_flags(file, settings).read()
+    if settings["repeats"] is None:
+        settings["repeats"] = _usual_repeats(path, len(dataset.values), bool(tune), not specs)
     source = Source.from_flags(file, settings)
-    dataset = source.read()
     say(describe(dataset))
     notice_suspect_columns(dataset)
     study = source.study(dataset, path, jobs, stops=True)
@@ -111,11 +113,17 @@ def run(
     return Answer(answer.text, {"findings": findings_of(study)} | taken | answer.data, answer.unmet)
 
 
-def _repeats_for_tuning(path: Path | None) -> int:
-    """More settings help the final model more than repeats do. A stored study keeps its own."""
+def _usual_repeats(
+    path: Path | None, n_rows: int, tunes: bool, tries_all_stock: bool
+) -> int | None:
+    """A stored study keeps its own. None leaves the choice to the library."""
     from foldwise.study import session_of
 
-    if path is None or not path.exists() or not path.stat().st_size:
+    if path is not None and path.exists() and path.stat().st_size:
+        with fw.Study.open(path) as stored:
+            return session_of(stored).setup.folds.repeats
+    if tunes:  # More settings help the final model more than repeats do.
         return 1
-    with fw.Study.open(path) as stored:
-        return session_of(stored).setup.folds.repeats
+    # Repeats only average out the shuffles, whose noise is small on thousands of rows.
+    enough = min(max(round(_ROWS_TIMES_REPEATS / n_rows), _FEWEST_REPEATS), _MOST_REPEATS)
+    return enough if tries_all_stock else None

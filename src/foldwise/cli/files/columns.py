@@ -9,6 +9,7 @@ import pandas as pd
 
 from foldwise.cli.files.categories import usual_spellings, without_quotes
 from foldwise.cli.files.dates import (
+    are_iso_dates,
     check_year_comes_last,
     day_comes_first,
     first_year_of_century,
@@ -32,7 +33,7 @@ from foldwise.data.rows import Array
 
 _NO_VALUE = NOT_A_NUMBER | {"None"}
 """Missing among numbers and dates, but a category among other text."""
-_MOST_CATEGORIES = 20
+_MOST_CATEGORIES, _MANY_TEXTS = 20, 20_000
 _FORMULA_ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 
 
@@ -108,17 +109,19 @@ def _categories(texts: list[str], rows: pd.Series, kind: Kind) -> tuple[Array, K
     spellings = kind.spellings
     if spellings is None:
         counts = np.bincount(rows + 1, minlength=len(texts) + 1)[1:].tolist()
-        spellings = {} if kind.verbatim else usual_spellings(texts, counts)
+        are_ids = len(texts) > _MANY_TEXTS
+        spellings = {} if kind.verbatim or are_ids else usual_spellings(texts, counts)
     if not kind.verbatim and (error := next(filter(_FORMULA_ERRORS.__contains__, texts), None)):
         line = (rows == texts.index(error)).idxmax()
         raise FoldwiseError(
             f"holds text, but line {line} has {error!r}. If that formula's error marks a missing "
             f"value, use --na {error!r}."
         )
-    values = [spellings.get(text.casefold(), text) for text in texts]
-    if changed := [(text, new) for text, new in zip(texts, values, strict=True) if text != new]:
+    values = [spellings.get(text.casefold(), text) for text in texts] if spellings else texts
+    if values != texts:
+        old, new = next(pair for pair in zip(texts, values, strict=True) if pair[0] != pair[1])
         notice(
-            f"In {rows.name!r}, {changed[0][0]!r} is read as {changed[0][1]!r}. To keep letter "
+            f"In {rows.name!r}, {old!r} is read as {new!r}. To keep letter "
             f"case apart, use --text {rows.name!r}."
         )
     return np.array([*values, np.nan], dtype=object), replace(kind, spellings=spellings)
@@ -126,10 +129,11 @@ def _categories(texts: list[str], rows: pd.Series, kind: Kind) -> tuple[Array, K
 
 def _dates(texts: list[str], rows: pd.Series, dialect: Dialect, kind: Kind) -> tuple[Array, Kind]:
     default = kind.day_first if dialect.day_first is None else dialect.day_first
+    doubtful = [] if are_iso_dates(texts) else texts
     if default is None:
-        check_year_comes_last(texts)
-    first_year = kind.first_year or first_year_of_century(texts)
-    kind = Kind("date", day_comes_first(texts, default), first_year=first_year)
+        check_year_comes_last(doubtful)
+    first_year = kind.first_year or first_year_of_century(doubtful)
+    kind = Kind("date", day_comes_first(doubtful, default), first_year=first_year)
     dates = np.append(parse_dates(texts, kind.day_first, first_year), np.datetime64("NaT"))
     _check_parsed(dates, texts, rows, kind)
     return dates, kind
@@ -159,10 +163,21 @@ def _distinct(column: pd.Series, dialect: Dialect, kind: Kind | None) -> tuple[A
     """Each different text once, so that it is parsed once, and each row's code (-1 if missing)."""
     missing = {"", *map(tidy, dialect.na), *(() if kind and kind.verbatim else MISSING)}
     codes, written = pd.factorize(column.to_numpy(dtype=object))
+    if len(written) > _MANY_TEXTS and _are_tidy(written) and missing.isdisjoint(written):
+        return codes, written.tolist()
     tidied = (tidy(cell_text(cell, dialect.point)) for cell in written)
     texts = [None if text in missing else text for text in tidied]
     merged, distinct = pd.factorize(np.array([*texts, None], dtype=object))
     return merged[codes], list(distinct)
+
+
+def _are_tidy(cells: Array) -> bool:
+    """A quick test for ids and times, which are different in every row."""
+    if pd.api.types.infer_dtype(cells) != "string":
+        return False
+    joined = "|".join(["", *cells, ""])
+    has_spaces = " " in joined and any(each in joined for each in ("| ", " |", "  "))
+    return joined.isascii() and joined.isprintable() and not has_spaces
 
 
 def _infer(texts: list[str]) -> Kind:

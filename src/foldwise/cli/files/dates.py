@@ -26,6 +26,8 @@ _SHORT_YEAR = re.compile(
 _SHORT_FIELDS = re.compile(r"(\d\d)[-/.](\d\d)[-/.](\d\d)(?!\d)")
 _MONTH_AND_YEAR = re.compile(rf"(?i){_MONTH}(?:-\d\d|[- ]\d{{4}})")
 _ZONE = re.compile(r" ?(?:GMT|UTC) ?([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_ISO_FORM = re.compile(rb"0000-00-00([ T]00:00(:00(\.0+)?)?Z?)?\n")
 _LAST_YEAR = 2049
 _MOST_YEARS_SPANNED = 90
 
@@ -38,6 +40,13 @@ def _is_date(text: str) -> bool:
 
 def meant_as_dates(texts: Sequence[str]) -> bool:
     return 2 * sum(map(_is_date, texts)) > len(texts)
+
+
+def are_iso_dates(texts: Sequence[str]) -> bool:
+    """Whether all have the same one of the usual forms. This is quick for any number of them."""
+    joined = ("\n".join(texts) + "\n").encode().translate(_DIGITS_AS_ZERO)
+    form = joined[: joined.index(b"\n") + 1]
+    return bool(_ISO_FORM.fullmatch(form)) and joined == form * len(texts)
 
 
 def day_comes_first(texts: Sequence[str], default: bool | None) -> bool | None:
@@ -103,6 +112,8 @@ def parse_dates(texts: Sequence[str], day_first: bool | None, first_year: int | 
         # pandas would swap a month of 13 with the day, for that one date.
         return f"{month}/{day}/{text[match.end(2) + 1 :]}" if int(month) <= 12 else None
 
-    known = pd.Index([unambiguous(text) for text in texts], dtype=object)
-    dates = pd.to_datetime(known, format="mixed", utc=True, errors="coerce")
+    is_iso = are_iso_dates(texts)
+    known = pd.Index(texts if is_iso else list(map(unambiguous, texts)), dtype=object)
+    form = "ISO8601" if is_iso else "mixed"
+    dates = pd.to_datetime(known, format=form, utc=True, errors="coerce", cache=False)
     return dates.tz_localize(None).as_unit("us").to_numpy()

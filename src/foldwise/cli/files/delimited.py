@@ -1,6 +1,5 @@
 """CSV and TSV files. The csv module checks the rows, and pandas parses the cells."""
 
-import csv
 import gzip
 import io
 import warnings
@@ -8,7 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, compress, islice, repeat, tee
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.cli.files.dialect import MISSING, Dialect
-from foldwise.cli.files.layout import Layout, NumberedRow, find_layout, name_columns
+from foldwise.cli.files.layout import Layout, find_layout, name_columns
 from foldwise.cli.files.names import which_named
 from foldwise.cli.files.numbers import (
     NOT_A_NUMBER,
@@ -24,11 +23,12 @@ from foldwise.cli.files.numbers import (
     points_may_mark_thousands,
     shows_decimal_commas,
 )
+from foldwise.cli.files.rows import RowSplitter, lines_of
 from foldwise.data.errors import FoldwiseError
 
 _SEPARATORS = "\t;,|"  # A tie goes to the earlier one, since commas also occur inside numbers.
 _SAMPLE_LINES, _SAMPLE_CELLS = 100, 5_000
-_LONGEST_CELL = 2**31 - 1
+_BLOCK_LENGTH = 250_000
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 # Before pandas 3.1, the default parser can get the last bit of a float wrong.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
@@ -38,27 +38,30 @@ def read_delimited(
     path: Path, dialect: Dialect, as_text: Collection[str]
 ) -> tuple[pd.DataFrame, Dialect]:
     """The cells, and the dialect with the decimal mark that they show."""
-    lines, kept_lines = tee(islice(_lines(path, dialect), dialect.skip_rows, None))
-    sample = list(islice(lines, _SAMPLE_LINES))
+    blocks = _blocks(path, dialect)
+    first = next(blocks, "")
+    sample = lines_of(first)
     sep = dialect.sep or max(_SEPARATORS, key=lambda sep: _lines_alike(sample, sep))
-    layout = find_layout(_rows(chain(sample, lines), sep, dialect.skip_rows), dialect)
+    rows = RowSplitter(chain([first], blocks), sep, dialect.skip_rows)
+    layout = find_layout(rows, dialect)
     is_open = sep != "," and not dialect.decimal and dialect.thousands != ","
     if is_open and shows_decimal_commas(layout.sample.to_numpy().ravel()[:_SAMPLE_CELLS]):
         dialect = replace(dialect, decimal=",")
-    # A quoted cell may span several lines.
-    is_data = np.repeat(layout.is_data[:-1], np.diff(layout.lines)).tolist()
-    data = "".join(compress(kept_lines, chain(is_data, repeat(layout.is_data[-1])))).encode()
-    return name_columns(
-        _parse_columns(data, sep, layout, dialect, as_text), layout, dialect
-    ), dialect
+    data = b"".join(compress(rows.texts, layout.is_data[np.cumsum(rows.sizes) - 1]))
+    rows.texts.clear()
+    table = _parse_columns(data, sep, layout, dialect, as_text)
+    return name_columns(table, layout, dialect), dialect
 
 
-def _lines(path: Path, dialect: Dialect) -> Iterator[str]:
+def _blocks(path: Path, dialect: Dialect) -> Iterator[str]:
+    """The text after any skipped rows, in pieces of whole lines."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding=dialect.encoding, newline="") as file:
-            yield file.readline().removeprefix("\ufeff")
-            yield from file
+            lines = chain([file.readline().removeprefix("\ufeff")], iter(file.readline, ""))
+            yield "".join(islice(lines, dialect.skip_rows, dialect.skip_rows + _SAMPLE_LINES))
+            while block := file.read(_BLOCK_LENGTH):
+                yield block + file.readline()
     except UnicodeError as error:
         raise FoldwiseError(
             f"It is not {dialect.encoding} text. Name its encoding, as in --encoding cp1252 "
@@ -75,42 +78,6 @@ def _lines_alike(lines: Iterable[str], sep: str) -> int:
     unquoted = "".join("".join(lines).split('"')[::2])
     counts = Counter(line.count(sep) for line in unquoted.splitlines() if sep in line)
     return max(counts.values(), default=0)
-
-
-def _rows(lines: Iterator[str], sep: str, skipped: int) -> Iterator[NumberedRow]:
-    """Split the lines. One that plainly has the shape of the row before it is not split.
-
-    Splitting every line would take three times as long as pandas takes to parse the file.
-    """
-    csv.field_size_limit(_LONGEST_CELL)
-    pending: list[str] = []
-    source = iter(lambda: pending.pop() if pending else next(lines, None), None)
-    # Without `strict`, a quote left open would swallow the rows after it.
-    reader = csv.reader(source, delimiter=sep, skipinitialspace=True, strict=True)
-    unsplit, n_separators, blank_or_header = 0, None, {""}
-    for text in lines:
-        line = skipped + unsplit + reader.line_num + 1
-        if (
-            text.count(sep) == n_separators
-            and '"' not in text
-            and text.rpartition(sep)[2].strip() not in blank_or_header
-        ):
-            unsplit += 1
-            yield line, None
-            continue
-        pending.append(text)
-        try:
-            cells = next(reader)
-        except csv.Error as error:
-            raise FoldwiseError(
-                f"Line {line} cannot be split into cells ({error}). Check its quotes, and --sep."
-            ) from error
-        yield line, cells
-        if len(blank_or_header) == 1:
-            blank_or_header.update(map(str.strip, cells))
-        # Several spaces are one separator, so counting them says nothing.
-        is_pattern = reader.line_num > _SAMPLE_LINES and sep != " " and cells and cells[-1].strip()
-        n_separators = len(cells) - 1 if is_pattern else None
 
 
 def _parse_columns(

@@ -3,7 +3,6 @@
 pandas cannot do these checks: it silently pads a short row, and knows no line numbers.
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,8 +17,8 @@ from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.data.rows import Array
 from foldwise.data.text import count
 
-NumberedRow = tuple[int, list[str] | None]
-"""The line on which a row starts, and its cells; None for data shaped like the row before."""
+NumberedRow = tuple[int, list[str] | int]
+"""The line on which a row starts, and its cells; or a number of rows shaped like the one before."""
 _Shapes = dict[tuple[int, int], tuple[int, list[str]]]
 """The first row with each number of cells, and of cells up to the last value."""
 
@@ -51,12 +50,12 @@ class Layout:
 
 
 def find_layout(rows: Iterable[NumberedRow], dialect: Dialect) -> Layout:
-    lines, lengths, total, length, repeated = [], [], 0, 0, None
+    starts, sizes, lengths, total, length, repeated = [], [], [], 0, 0, None
     head: dict[int, list[str]] = {}
     first: list[str] = []
     shapes: _Shapes = {}
     for line, cells in rows:
-        if cells is not None:
+        if isinstance(cells, list):
             values = _without_empty_end(cells)
             length = len(cells) if values else 0
             if values:
@@ -65,22 +64,26 @@ def find_layout(rows: Iterable[NumberedRow], dialect: Dialect) -> Layout:
                 first = first or values
                 if len(head) < _SAMPLE_ROWS:
                     head[line] = cells
-        lines.append(line)
+        starts.append(line)
+        sizes.append(cells if isinstance(cells, int) else 1)
         lengths.append(length)
-        total += length or 1
+        total += (length or 1) * sizes[-1]
         if total > MOST_CELLS:
             raise FoldwiseError(f"It has over {MOST_CELLS:,} cells. Take a sample of its rows.")
     if not head:
         raise FoldwiseError("It is empty.")
-    usual = Counter(filter(None, reversed(lengths))).most_common(1)[0][0]
+    lines = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sum(sizes))
+    by_row = np.repeat(lengths, sizes)
+    counts = np.bincount(by_row) * (np.arange(by_row.max() + 1) > 0)
+    usual = int(by_row[counts[by_row] == counts.max()][-1])  # A title comes before the table.
     width = _common_width(shapes, usual)
-    is_data, has_header = np.array(lengths) > 0, dialect.header is not False
+    is_data, has_header = by_row > 0, dialect.header is not False
     is_data[is_data.argmax()] = not has_header
     if not is_data.any():
         raise FoldwiseError("It has no rows of data.")
     frame = pd.DataFrame([cells[:width] for cells in head.values()], list(head), dtype=object)
-    _notice_empty_rows(np.array(lines), is_data)
-    return Layout(np.array(lines), is_data, frame, has_header, usual, repeated)
+    _notice_empty_rows(lines, is_data)
+    return Layout(lines, is_data, frame, has_header, usual, repeated)
 
 
 def _notice_empty_rows(lines: Array, is_data: Array) -> None:

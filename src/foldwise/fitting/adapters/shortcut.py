@@ -100,7 +100,7 @@ class Ladder(Shortcut):
         return "n_estimators"
 
     def size(self, model: Model) -> Any:
-        return self.settings(model).get(self.size_name(model))
+        return getattr(model, self.size_name(model), None)
 
     def series(self, model: Model) -> Hashable | None:
         if not self.applies(model):
@@ -135,4 +135,4 @@ class Ladder(Shortcut):
 
 def public_attributes(model: Model) -> dict[str, Any]:
     own = getattr(model, "__dict__", {})
-    return {name: value for name, value in own.items() if not name.startswith("_")}
+    return {name: value for name, value in own.items() if name[0] != "_"}

@@ -96,9 +96,10 @@ def plan(
             for key in keys:
                 for fold in set(todo[key]):
                     due[int(fold)][group].append(key)
-        # With few folds, as in a look at the holdout, sharing must not leave workers idle.
-        pieces = -(-workers // len(due))
-        for fold in sorted(due):
+        n_left_over = len(due) % workers
+        for place, fold in enumerate(sorted(due)):
+            # The folds that are left over at the end are split, so that no worker is idle.
+            pieces = -(-2 * workers // n_left_over) if place >= len(due) - n_left_over else 1
             for keys in due[fold].values():
                 # Splitting a ladder means fitting its first members again.
                 is_ladder = isinstance(candidates[keys[0]].shortcut, Ladder)

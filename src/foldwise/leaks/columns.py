@@ -101,9 +101,15 @@ def index_levels(X: Table) -> Iterator[Column]:
 def ranks(values: Array) -> Array:
     """Equal values get their mean rank."""
     _, places, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[places]
+    return mean_ranks(sizes)[places]
+
+
+def mean_ranks(sizes: Array) -> Array:
+    """For sorted values that occur so many times each."""
+    return np.cumsum(sizes) - (sizes - 1) / 2
 
 
 def correlation(a: Array, b: Array) -> float:
-    a, b = ((each - each.mean()) / (np.ptp(each) or 1.0) for each in (a.ravel(), b.ravel()))
+    a, b = (each - each.sum() / each.size for each in (a.ravel(), b.ravel()))
+    a, b = (each / (np.abs(each).max() or 1.0) for each in (a, b))  # So that squares stay finite.
     return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or np.inf))

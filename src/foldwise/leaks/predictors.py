@@ -7,7 +7,7 @@ from scipy.special import betaln, fdtr
 
 from foldwise.data.rows import Array
 from foldwise.data.setup import time_order
-from foldwise.leaks.columns import Column, Target, correlation, ranks
+from foldwise.leaks.columns import Column, Target, correlation, mean_ranks, ranks
 from foldwise.leaks.finding import Finding
 
 _FEWEST_ROWS = 12
@@ -40,7 +40,8 @@ def _gives_the_value(column: Column, target: Target) -> Finding | None:
         is_copy = explained > _COPY and len(column.sizes) == len(np.unique(y))
     else:
         x = column.numbers[known]
-        by_rank = correlation(ranks(x), ranks(y)) ** 2
+        y_ranks = target.scores if known.all() else ranks(y)
+        by_rank = correlation(mean_ranks(column.sizes)[column.codes[known]], y_ranks) ** 2
         if by_rank < 0.8:  # One outlier that both have could otherwise pass for a copy.
             return None
         linear = max(correlation(*pair) ** 2 for pair in _scales(x, y))

@@ -17,7 +17,7 @@ from foldwise.leaks.finding import Finding
 from foldwise.leaks.order import check_date, check_row_id, is_date, is_row_id
 from foldwise.leaks.predictors import check_predictor
 
-_MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 20_000, 5_000_000, 200
+_MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 10_000, 5_000_000, 200
 _WORTH_A_LOOK = 0.4
 """The correlation with the target below which a column of distinct numbers is no near copy."""
 

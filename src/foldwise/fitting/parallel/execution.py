@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, takewhile
 from time import perf_counter
 from typing import Any
@@ -21,7 +21,13 @@ from foldwise.fitting.models import is_native, parts
 from foldwise.fitting.parallel.dispatch import dispatch
 from foldwise.fitting.parallel.pace import Pace
 from foldwise.fitting.parallel.pool import Pool, shared_pool
-from foldwise.fitting.parallel.probes import agree, choose_probes, has_failure
+from foldwise.fitting.parallel.probes import (
+    agree,
+    choose_probes,
+    code_of,
+    has_failure,
+    is_library_code,
+)
 from foldwise.fitting.parallel.remote import (
     Reply,
     UnsendableError,
@@ -60,7 +66,8 @@ class Execution:
         """The first fit made in this process, to compare with a worker's."""
         models = [each.model for each in work.candidates.values()]
         is_large = tables.cells >= LARGE_TABLE
-        self._is_threaded = work.is_thread_safe and (is_large or all(map(is_native, models)))
+        self._are_native = all(map(is_native, models))
+        self._is_threaded = work.is_thread_safe and (is_large or self._are_native)
         self._may_block_signals = is_large or any(map(is_native, parts(models)))
         """A long call to compiled code would keep Ctrl-C from the calling thread."""
 
@@ -87,7 +94,7 @@ class Execution:
         may_move = n_tasks > 1 and not (is_too_large or multiprocessing.current_process().daemon)
         pace = Pace(pool, max(1, threads), n_tasks) if may_move else None
         try:
-            if not pace or self._is_threaded or cells < SMALL_TABLE or not pool.is_ready:
+            if not (pace and pool.is_ready and self._surely_pays(pool)):
                 tasks = takewhile(lambda _: not (pace and pace.should_move), self._todo.pending())
                 yield from self._locally(partial(self._do_timed, pace, threads), tasks, threads)
             if any(self._todo.pending()) and pool.responds():
@@ -95,6 +102,17 @@ class Execution:
         except KeyboardInterrupt:
             pool.kill()  # Python would otherwise wait at exit for workers that are starting.
             raise
+
+    def _surely_pays(self, pool: Pool) -> bool:
+        if not self._is_threaded and self._tables.cells >= SMALL_TABLE:
+            return True
+        return (
+            bool(pool.checked) and not self._are_native and pool.checked >= set(self._code.values())
+        )
+
+    @cached_property
+    def _code(self) -> dict[Any, frozenset[Any]]:
+        return {key: code_of(each.recipe) for key, each in self._work.candidates.items()}
 
     def _locally(self, do: Callable[[Task], Any], tasks: Iterator[Task], threads: int) -> Outcomes:
         """Do the tasks in that many new threads, or in the calling thread if it is 0."""
@@ -153,12 +171,16 @@ class Execution:
 
     def _check_and_receive(self, pool: Pool, do: Callable[[Task], Reply]) -> Outcomes:
         """The workers start on everything at once, but no result counts before the checks."""
-        probes = choose_probes(self._work, chain(self._known, self._todo.pending()))
+        unchecked = {key: code for key, code in self._code.items() if code not in pool.checked}
+        probes = choose_probes(unchecked, chain(self._known, self._todo.pending()))
         futures = {probe: pool.executor.submit(do, probe) for probe in probes}
         probed = {(probe.fold, key) for probe in probes for key in keys_of(probe)}
         with dispatch(do, self._todo.pending(skip=probed), pool.executor, pool.workers) as replies:
             for probe, keys in probes.items():
                 yield self._check(probe, futures[probe], keys)
+                code = self._code[keys_of(probe)[0]]
+                if is_library_code(code) and keys.isdisjoint(self._todo.postponed):
+                    pool.checked.add(code)
             yield from map(self._receive, replies)
 
     def _check(self, probe: Task, future: Future[Reply], keys: set[Any]) -> Outcome:

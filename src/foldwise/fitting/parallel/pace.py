@@ -7,9 +7,9 @@ from foldwise.fitting.parallel.pool import Pool
 
 _START_SECONDS = 2.0
 """About what it costs to start the workers."""
-_USE_SECONDS = 0.08
+_USE_SECONDS = 0.012
 """About what it costs to send a job to workers that are ready."""
-_BUSY_ENOUGH = 0.8
+_BUSY_ENOUGH = 0.88
 
 
 class Pace:
@@ -26,7 +26,7 @@ class Pace:
         self._seconds.append(seconds)
         pool, n_left = self._pool, self._n_tasks - len(self._seconds)
         # The first short tasks tell little, since they may have included an import.
-        n_needed, long = (2, _USE_SECONDS / 2) if pool.is_running else (4, _START_SECONDS / 8)
+        n_needed, long = (2, _USE_SECONDS) if pool.is_running else (4, _START_SECONDS / 8)
         if len(self._seconds) < n_needed and min(self._seconds) < long:
             return
         saved_on_each = median_low(self._seconds[-5:]) / self._threads * self._idle_share()

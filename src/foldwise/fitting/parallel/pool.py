@@ -10,7 +10,7 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -45,6 +45,8 @@ class Pool:
         self.executor: Any = None
         self.seconds_forgone = 0.0
         """What running workers would have saved so far. Many small jobs can justify them."""
+        self.checked: set[Hashable] = set()
+        """The library code that was worth sending to these workers, and gave our predictions."""
         self._last_used = 0.0
         self._lock = threading.RLock()
 
@@ -71,6 +73,7 @@ class Pool:
             )
             self._started, self.executor = executor.submit(int), executor
             self._last_used, self.seconds_forgone = time.monotonic(), 0.0
+            self.checked.clear()
 
     def responds(self) -> bool:
         """Wait for the workers. They may have failed to start, or have died while idle."""

@@ -4,32 +4,48 @@ A script can change more than could be sent to a worker: it may register a panda
 a library. So one fit of each combination of classes and functions is made in both places.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from inspect import getattr_static
+from typing import Any
 
 from foldwise.data.agreement import same_predictions
 from foldwise.data.predictions import Failure, Predictions
 from foldwise.fitting.models import parts, settings_of
 from foldwise.fitting.plan import Task
 from foldwise.fitting.recipe import Recipe
-from foldwise.fitting.work import Outcome, Work
+from foldwise.fitting.work import Outcome
+from foldwise.keys import release
+
+_METHODS = ("fit", "transform", "predict", "predict_proba", "decision_function")
 
 
-def choose_probes(work: Work, tasks: Iterable[Task]) -> dict[Task, set[Hashable]]:
+def choose_probes(
+    code: Mapping[Hashable, Hashable], tasks: Iterable[Task]
+) -> dict[Task, set[Hashable]]:
     """For each combination of classes and functions, its first fit and all of its candidates."""
-    code = {key: _code_of(candidate.recipe) for key, candidate in work.candidates.items()}
     first: dict[Hashable, Task] = {}
     for task in tasks:
         for keys in task.series:
-            first.setdefault(code[keys[0]], Task(task.fold, (keys,)))
+            if keys[0] in code:
+                first.setdefault(code[keys[0]], Task(task.fold, (keys,)))
     return {probe: {key for key in code if code[key] == each} for each, probe in first.items()}
 
 
-def _code_of(recipe: Recipe) -> Hashable:
+def code_of(recipe: Recipe) -> frozenset[Any]:
+    """Its classes and functions, and the classes' methods, in case the script replaces one."""
     models = list(parts(recipe.model))
     values = [recipe.features, *(recipe.fit_params or {}).values()]
     values += [value for model in models for value in settings_of(model).values()]
     functions = (getattr(value, "__code__", type(value)) for value in values if callable(value))
-    return frozenset([*map(type, models), *functions])
+    kinds = {type(model) for model in models}
+    methods = (tuple(id(getattr_static(kind, name, None)) for name in _METHODS) for kind in kinds)
+    return frozenset([*kinds, *functions, *methods])
+
+
+def is_library_code(code: frozenset[Any]) -> bool:
+    """It needs one probe for all jobs, whereas the user's code may read something new in each."""
+    named = (each for each in code if not isinstance(each, tuple))
+    return all(isinstance(each, type) and release(each.__module__) for each in named)
 
 
 def has_failure(outcome: Outcome) -> bool:

@@ -6,7 +6,7 @@ from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 from foldwise.fitting.adapters.base import Adapter, Model, classes, library_of
 from foldwise.fitting.adapters.sklearn.adaboost import AdaBoostSizes
 from foldwise.fitting.adapters.sklearn.bagging import BaggingSizes
-from foldwise.fitting.adapters.sklearn.ensembles import ForestSizes, StagedSizes, ensembles
+from foldwise.fitting.adapters.sklearn.ensembles import ForestSizes, StagedSizes
 from foldwise.fitting.adapters.sklearn.neighbours import NeighbourCounts
 from foldwise.fitting.adapters.sklearn.ridge import RidgeAlphas
 from foldwise.fitting.adapters.sklearn.single import SingleFit, kernel_machines
@@ -54,7 +54,7 @@ class SklearnAdapter(Adapter):
         )
 
     def is_native(self, model: Model) -> bool:
-        return isinstance(model, (*kernel_machines(), *ensembles("HistGradientBoosting")))
+        return isinstance(model, kernel_machines())
 
     def stops_on_random_rows(self, model: Model, n_rows: int) -> bool:
         own = self.settings(model)

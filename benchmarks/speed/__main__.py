@@ -6,7 +6,6 @@ import platform
 import time
 import warnings
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import click
@@ -18,19 +17,20 @@ from sklearn.model_selection import cross_val_score
 import foldwise as fw
 from benchmarks.speed import racing, tables
 from benchmarks.speed.cases import Case, Rival, cases, race
+from benchmarks.speed.features import time_features
+from benchmarks.speed.limit import limit
 from benchmarks.speed.peers import Job, best_of_three, fastest, seconds
 
-_COLUMNS = "work", "folds", "peer", "peer s", "foldwise s", "ratio", "target"
-_WIDTHS = 44, 5, 50, 7, 10, 7, 11
+_COLUMNS = "work", "peer", "peer s", "limit s", "foldwise s", "speed-up", "x limit"
+_WIDTHS = 44, 48, 7, 7, 10, 8, 7
+_SIZES = (300, 4_000, 50_000)
 
 
 @click.command(help=__doc__)
 @click.option("--table", "table_names", type=click.Choice(tables.NAMES), multiple=True)
-@click.option("--row", "row_names", multiple=True, help="Such as xgboost, rates, ridge, race, one.")
-@click.option(
-    "--seeds", default=0, help="Also count in how many seeds a race keeps the best value."
-)
-@click.option("--no-peers", is_flag=True, help="Time only foldwise, to compare two versions of it.")
+@click.option("--rows", "sizes", type=int, multiple=True, help="By default 300, 4,000 and 50,000.")
+@click.option("--row", "row_names", multiple=True, help="Such as xgboost, one, search or features.")
+@click.option("--seeds", default=0, help="Count in how many seeds a race keeps the best value.")
 @click.option(
     "--data",
     envvar="FOLDWISE_DATA",
@@ -38,53 +38,55 @@ _WIDTHS = 44, 5, 50, 7, 10, 7, 11
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The folder of public tables; by default FOLDWISE_DATA.",
 )
-def main(
-    table_names: tuple[str, ...], row_names: tuple[str, ...], seeds: int, no_peers: bool, data: Path
-) -> None:
+def main(table_names, sizes, row_names, seeds, data):
     warnings.simplefilter("ignore")
     os.environ["PYTHONWARNINGS"] = "ignore"
     print(f"{cpu_count()} cores, Python {platform.python_version()}, foldwise {fw.__version__}")
     for name in table_names or tables.NAMES:
-        table = tables.load(name, data)
-        known = list(cases(table))
-        chosen = [c for c in known if not row_names or c.name.startswith(row_names)]
-        if not chosen:
-            raise click.BadParameter(f"Choose from {', '.join(c.name for c in known)}.")
-        print(f"\n{name}: {len(table.y):,} rows, {table.numbers.shape[1]} numeric columns\n")
-        _print_row(*_COLUMNS)
-        _print_row(*("-" * width for width in _WIDTHS))
-        _start_pools()
-        measure = _measure_alone if no_peers else partial(_measure, has_targets=name == "mercedes")
-        notes = [note for case in chosen for note in measure(case)]
+        whole = tables.load(name, data)
+        usual = _SIZES if len(whole.y) > 2 * _SIZES[1] else [len(whole.y)]
+        for table in map(whole.sample, sizes or usual):
+            print(f"\n{name}: {len(table.y):,} rows, {table.numbers.shape[1]} numeric columns\n")
+            _measure_table(table, row_names or ("",))
         if seeds:
-            notes.append(racing.survival(race(table), seeds))
-        print(*["", *notes], sep="\n")
+            print(racing.survival(race(whole), seeds))
 
 
-def _measure(case: Case, has_targets: bool) -> list[str]:
-    """Print the case's rows, and return what there is to add below the table."""
-    ours = best_of_three(lambda: _time_foldwise(case))
-    job = Job(case.model, case.X, case.y, list(case.study().folds), case.grid, case.scoring)
+def _measure_table(table: tables.Table, row_names: tuple[str, ...]) -> None:
+    _print_row(*_COLUMNS)
+    _print_row(*("-" * width for width in _WIDTHS))
+    _start_pools()
+    for case in cases(table):
+        if case.name.startswith(row_names):
+            _measure(case)
+    if "features".startswith(row_names):
+        for work, how, took in time_features(table):
+            _print_row(f"{work}, {how}", "", "", "", f"{took:.2f}", "", "")
+
+
+def _measure(case: Case) -> None:
+    folds = list(case.study().folds)
+    ours = best_of_three(lambda: _time_foldwise(case, folds))
+    job = Job(case.model, case.X, case.y, folds, case.grid, case.scoring, case.is_search)
+    # A race, or one decomposition for all values, does less than the bare fits.
+    least = None if case.race or case.name == "ridge" else limit(job)
     for rival in case.rivals:
         timed = _cut(job, rival)
         peer, theirs = fastest(rival.peers, timed)
         if timed.fits < job.fits:
             theirs *= job.fits / timed.fits
             peer += f", {timed.fits} of {job.fits} fits, scaled"
-        verdict = f"{rival.target:g}x {'met' if theirs / ours >= rival.target else 'MISSED'}"
-        figures = f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.2f}x"
-        _print_row(case.work, len(job.folds), peer, *figures, verdict if has_targets else "")
-    return [racing.beside_halving(case, job)] if case.race else []
+        bare, excess = (f"{least:.2f}", f"{ours / least:.2f}") if least else ("", "")
+        _print_row(
+            case.work, peer, f"{theirs:.2f}", bare, f"{ours:.2f}", f"{theirs / ours:.2f}", excess
+        )
 
 
-def _measure_alone(case: Case) -> list[str]:
-    ours = best_of_three(lambda: _time_foldwise(case))
-    _print_row(case.work, case.cv * case.repeats, "", "", f"{ours:.3f}", "", "")
-    return []
-
-
-def _time_foldwise(case: Case) -> float:
-    """A sweep with its table of results, or a new study with one model's scores."""
+def _time_foldwise(case: Case, folds: list) -> float:
+    """A search; a sweep with its table of results; or a new study with one model's scores."""
+    if case.is_search:
+        search = fw.SearchCV(case.model, case.grid, cv=folds, blend=False)
+        return seconds(lambda: search.fit(case.X, case.y))
     if not case.grid:
         return seconds(lambda: case.with_base().scores("base"))
     study = case.with_base()

@@ -22,6 +22,7 @@ class Job:
     folds: list
     grid: dict[str, Sequence] = field(default_factory=dict)
     scoring: str = "r2"
+    refits: bool = False
 
     @property
     def fits(self) -> int:
@@ -64,7 +65,12 @@ def _pilot_seconds(work: Callable[[], object]) -> float:
 
 def grid_search(job: Job) -> Iterator[tuple[str, Way]]:
     def search(job: Job, model: Any, n_jobs: int) -> None:
-        options = {"scoring": job.scoring, "cv": job.folds, "refit": False, "error_score": "raise"}
+        options = {
+            "scoring": job.scoring,
+            "cv": job.folds,
+            "refit": job.refits,
+            "error_score": "raise",
+        }
         GridSearchCV(model, job.grid, n_jobs=n_jobs, **options).fit(job.X, job.y)
 
     for n_jobs, model in _thread_settings(job.model):
@@ -81,10 +87,14 @@ def cross_validation(job: Job) -> Iterator[tuple[str, Way]]:
 
 def _thread_settings(model: Any) -> Iterator[tuple[int, Any]]:
     """The cores go either to the folds or to the model."""
+    for n_jobs, threads in ((-1, 1), (1, cpu_count())):
+        yield n_jobs, with_threads(model, threads)
+
+
+def with_threads(model: Any, threads: int) -> Any:
     name = "thread_count" if type(model).__module__.startswith("catboost") else "n_jobs"
     is_threaded = name == "thread_count" or name in model.get_params()
-    for n_jobs, threads in ((-1, 1), (1, cpu_count())):
-        yield n_jobs, clone(model).set_params(**({name: threads} if is_threaded else {}))
+    return clone(model).set_params(**({name: threads} if is_threaded else {}))
 
 
 def xgboost_cv(job: Job) -> Iterator[tuple[str, Way]]:

@@ -6,7 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-NAMES = ("mercedes", "real-estate", "diamonds")
+# name: file, separator, target. The code was tuned on the first two only.
+_FILES = {
+    "mercedes": ("mercedes-train.csv", ",", "y"),
+    "diamonds": ("diamonds.csv", ",", "price"),
+    "housing": ("california-housing.csv", ",", "median_house_value"),
+    "bank": ("bank-additional-full.csv", ";", "duration"),
+}
+NAMES = tuple(_FILES)
 
 
 @dataclass(frozen=True)
@@ -20,20 +27,15 @@ class Table:
     def numbers(self) -> pd.DataFrame:
         return self.X.select_dtypes("number")
 
-    def sample(self, n_rows: int) -> "Table":
+    def sample(self, n_rows: int | None) -> "Table":
         rows = np.sort(np.random.default_rng(0).permutation(len(self.y))[:n_rows])
         return Table(self.X.iloc[rows], self.y.iloc[rows], self.categories)
 
 
 def load(name: str, folder: Path) -> Table:
-    if name == "mercedes":
-        X = pd.read_csv(folder / "mercedes-train.csv")
-        y = X.pop("y")
-        return Table(X, y, list(X.select_dtypes(exclude="number")))
-    if name == "real-estate":
-        X = pd.read_excel(folder / "real-estate.xlsx", engine="calamine").drop(columns="No")
-        y = X.pop("Y house price of unit area")
-        return Table(X, y, ["X4 number of convenience stores"])
-    X = pd.read_csv(folder / "diamonds.csv")
-    y, categories = X.pop("price"), ["cut", "color", "clarity"]
-    return Table(X.assign(**{name: pd.factorize(X[name])[0] for name in categories}), y, categories)
+    file, sep, target = _FILES[name]
+    X = pd.read_csv(folder / file, sep=sep).fillna(0)
+    y, categories = X.pop(target), list(X.select_dtypes(exclude="number"))
+    if name != "mercedes":
+        X = X.assign(**{each: pd.factorize(X[each])[0] for each in categories})
+    return Table(X, y, categories)

@@ -65,9 +65,11 @@ class JointTests:
         sample = self._loadings[np.arange(0, count, stride).astype(int)] - self._loadings[0]
         done = len(self._pair_draws)
         draws = np.array([*self._pair_draws, *_draws(sample[done:])])
+        buffer = np.empty_like(draws)
         for new in range(max(done, 1), len(sample)):
-            gaps = np.abs(draws[:new] - draws[new])
-            gaps /= _lengths(sample[:new] - sample[new])
+            gaps = np.subtract(draws[:new], draws[new], out=buffer[:new])
+            np.abs(gaps, out=gaps)
+            gaps *= 1 / _lengths(sample[:new] - sample[new])
             self._largest_in_pairs = np.maximum(self._largest_in_pairs, gaps.max(axis=0))
         self._pair_draws, pairs = list(draws), count_pairs(len(sample))
         return _effective_tests(self._largest_in_pairs, pairs) * count_pairs(count) / pairs

@@ -22,10 +22,9 @@ def looks_like_id(cells: pd.Series) -> bool:
         return True
     if cells.dtype.kind in "iu":
         return cells.notna().all() and cells.min() >= 0 and _counts_up(cells)
-    texts = cells.str.strip()
-    if texts.str.fullmatch(r"[0-9]{1,18}").all():
-        return _counts_up(texts.astype("int64"))
-    sample = texts.iloc[:100].tolist()
+    sample = cells.iloc[:100].str.strip().tolist()
+    if all(map(str.isdigit, sample)) and cells.str.fullmatch(r"\s*[0-9]{1,18}\s*").all():
+        return _counts_up(cells.astype("int64"))
     return not meant_as_numbers(sample) and not meant_as_dates(sample)
 
 

@@ -10,6 +10,7 @@ it was measured on joblib 1.6:
 - With "dask", a task that keeps killing its workers never returns.
 """
 
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -24,10 +25,14 @@ from joblib.parallel import AutoBatchingMixin, ParallelBackendBase
 
 @contextmanager
 def dispatch(
-    function: Callable[[Any], Any], tasks: Iterable[Any], executor: Executor, workers: int
+    function: Callable[[Any], Any],
+    tasks: Iterable[Any],
+    executor: Executor,
+    workers: int,
+    largest_batch: int = sys.maxsize,
 ) -> Iterator[Iterator[Any]]:
     """Start at once, and give each task's result, or the exception that it raised."""
-    backend = _ExecutorBackend(executor, workers)
+    backend = _ExecutorBackend(executor, workers, largest_batch)
     calls = map(delayed(function), tasks)
 
     def start(calls: Iterator[Any]) -> Any:
@@ -59,14 +64,17 @@ class _ExecutorBackend(AutoBatchingMixin, ParallelBackendBase):
     # Shorter than joblib's, so that the workers finish together and a kill loses little.
     MIN_IDEAL_BATCH_DURATION, MAX_IDEAL_BATCH_DURATION = 0.03, 0.3
 
-    def __init__(self, executor: Executor, workers: int):
+    def __init__(self, executor: Executor, workers: int, largest_batch: int):
         super().__init__()
-        self._executor, self._workers = executor, workers
+        self._executor, self._workers, self._largest_batch = executor, workers, largest_batch
         self._n_submitted = self._n_read = 0
         self._finished_sizes: SimpleQueue[int] = SimpleQueue()
 
     def effective_n_jobs(self, n_jobs: int) -> int:
         return max(2, self._workers)  # With 1, joblib would bypass the executor.
+
+    def compute_batch_size(self) -> int:
+        return min(super().compute_batch_size(), self._largest_batch)
 
     def submit(self, func: Any, callback: Any = None) -> Future[Any]:
         def finish(future: Future[Any]) -> None:

@@ -50,6 +50,8 @@ LARGE_TABLE = 300_000
 HUGE_TABLE = 5_000_000
 """From here on, a copy in each process would cost more than the GIL does."""
 
+_PREDICTIONS_IN_A_BATCH = 500_000
+
 _DEAD_WORKER = message(
     "A worker process died: the model crashed, or the system ran out of memory. Finished folds "
     "are kept; run it again, with a lower {jobs} if memory is short."
@@ -64,6 +66,8 @@ class Execution:
         self._todo, self._is_stopped = Todo(tasks), False
         self._known: dict[Task, Outcome] = {}
         """The first fit made in this process, to compare with a worker's."""
+        largest = max(len(keys_of(each)) for each in self._todo.tasks) * work.folds.test_sizes.max()
+        self._dispatch = partial(dispatch, largest_batch=max(1, _PREDICTIONS_IN_A_BATCH // largest))
         models = [each.model for each in work.candidates.values()]
         is_large = tables.cells >= LARGE_TABLE
         self._are_native = all(map(is_native, models))
@@ -125,7 +129,7 @@ class Execution:
                 return
             with (
                 ThreadExecutor(threads) as executor,
-                dispatch(do, tasks, executor, threads) as done,
+                self._dispatch(do, tasks, executor, threads) as done,
             ):
                 try:
                     yield from map(_unless_error, done)
@@ -175,7 +179,8 @@ class Execution:
         probes = choose_probes(unchecked, chain(self._known, self._todo.pending()))
         futures = {probe: pool.executor.submit(do, probe) for probe in probes}
         probed = {(probe.fold, key) for probe in probes for key in keys_of(probe)}
-        with dispatch(do, self._todo.pending(skip=probed), pool.executor, pool.workers) as replies:
+        tasks = self._todo.pending(skip=probed)
+        with self._dispatch(do, tasks, pool.executor, pool.workers) as replies:
             for probe, keys in probes.items():
                 yield self._check(probe, futures[probe], keys)
                 code = self._code[keys_of(probe)[0]]
@@ -209,7 +214,7 @@ class Execution:
         try:
             with publishing(client, self._work, self._tables) as payloads:
                 send = partial(do_remotely, *payloads)
-                with dispatch(send, self._todo.pending(), executor, threads) as replies:
+                with self._dispatch(send, self._todo.pending(), executor, threads) as replies:
                     yield from map(self._receive, map(_unless_error, replies))
         except UnsendableError as error:
             raise FitError(

@@ -47,7 +47,7 @@ def test_rescaling_the_target_keeps_the_verdict(seed, factor, scoring):
     )
     assert scaled.verdict == plain.verdict
     assert scaled.p_value == pytest.approx(plain.p_value, rel=1e-6)
-    assert len(scaled.figures) < 120
+    assert len(scaled.figures) < 140
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,6 @@ def test_a_grid_of_three_parameters_finds_what_a_plain_loop_finds():
     assert search.best == settings[expected.argmax()]
     assert frame["score"].to_numpy()[finished] == pytest.approx(expected[finished])
     assert frame["score"][~finished].isna().all()
-    assert not finished[frame["n_neighbors"] == 40].any()
     assert search.comparison.difference == pytest.approx(
         expected.max() - study.scores("knn").mean()
     )

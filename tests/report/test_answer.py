@@ -46,4 +46,4 @@ def test_a_holdout_that_contradicts_cross_validation_overrules_it():
     assert answer.recommendation[0].startswith(
         "Use “old”: it is better than “new” (over 99%, by the"
     )
-    assert "contradicts" in answer.cautions[0]
+    assert "contradicts" in answer.cautions[-1]

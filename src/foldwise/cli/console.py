@@ -58,6 +58,11 @@ def findings_of(study: "Study") -> list[dict[str, Any]]:
 class Group(click.Group):
     """Python and click exit with status 1 on errors, which here means that --require failed."""
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows, click would expand `--na ?` to file names and `--sep ~` to the home folder.
+        options.setdefault("windows_expand_args", False)
+        return super().main(*arguments, **options)
+
     def make_context(self, *arguments: Any, **options: Any) -> click.Context:
         with _exit_statuses():
             return super().make_context(*arguments, **options)

@@ -12,7 +12,7 @@ from foldwise.cli.source import Source, source_of
 from foldwise.cli.spaces import stock_space
 from foldwise.cli.specs import Spec, parse_specs
 from foldwise.data.errors import FitError, FoldwiseError, notice
-from foldwise.data.messages import message
+from foldwise.data.messages import in_quotes, message
 from foldwise.engine.adding import fit_model, recall_unfitted, register_model
 from foldwise.fitting import Recipe
 from foldwise.store.database import is_writable
@@ -132,10 +132,11 @@ def _spec_of(study: Study, candidate: Candidate, given: Sequence[Spec]) -> tuple
         raise FoldwiseError(f"{name!r} was added in Python, so only Python can fit it again.")
     if Spec(name, record.spec).file is None:
         return Spec(name, record.spec), record.columns
+    portable = record.spec.replace("\\", "/")  # It may have been typed on Windows.
     for spec in given:
-        if spec.name == name or spec.text == record.spec:
+        if spec.name == name or spec.text.replace("\\", "/") == portable:
             return Spec(name, spec.text), record.columns
     raise FoldwiseError(
         f"{name!r} comes from a Python file, which a study may not run by itself. If you trust "
-        f"that file, add --model {record.spec!r}."
+        f"that file, add --model {in_quotes(portable)}."
     )

@@ -74,8 +74,7 @@ class Source:
         )
 
     def remember(self, study: Study, path: Path) -> None:
-        # Relative, so that a folder with both can move, and the study names no home folder.
-        file = os.path.relpath(self.file.resolve(), path.resolve().parent)
+        file = _stored_path(self.file.resolve(), path.resolve().parent)
         flags = asdict(self.dialect), asdict(self.roles), asdict(self.options)
         session_of(study).store.source[_RECORD_NAME] = SourceRecord(file, *flags)
 
@@ -96,6 +95,14 @@ class Source:
             allow=AuditRules(allowed, stops, is_quiet=True, left_out=dataset.left_out),
             **_study_arguments(self.options, dataset),
         )
+
+
+def _stored_path(file: Path, folder: Path) -> str:
+    """Relative and with forward slashes, so that a folder with both can move to any system."""
+    try:
+        return os.path.relpath(file, folder).replace(os.path.sep, "/")
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return file.as_posix()
 
 
 def _study_arguments(options: StudyFlags, dataset: Dataset) -> dict[str, Any]:

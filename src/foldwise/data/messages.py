@@ -2,6 +2,7 @@
 
 import shlex
 import string
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -93,6 +94,13 @@ def reword(text: Any, terms: Mapping[str, str]) -> Any:
     return _fill(text.template, text.fields, terms) if isinstance(text, Message) else text
 
 
+def in_quotes(text: str) -> str:
+    """As one word for this system's shell. To Windows' cmd, a single quote is just a letter."""
+    if sys.platform == "win32":
+        return '"' + text.replace('"', '""') + '"'
+    return "'" + text.replace("'", "'\"'\"'") + "'"
+
+
 def _fill(template: str, fields: Mapping[str, Any], terms: Mapping[str, str]) -> str:
     class Lookup(dict[str, Any]):
         def __missing__(self, code: str) -> str:
@@ -105,4 +113,7 @@ class _Formatter(string.Formatter):
     """In a term, `{name:shell}` is quoted so that it can be pasted into a command."""
 
     def format_field(self, value: Any, format_spec: str) -> Any:
-        return shlex.quote(str(value)) if format_spec == "shell" else format(value, format_spec)
+        if format_spec != "shell":
+            return format(value, format_spec)
+        text = str(value)
+        return text if shlex.quote(text) == text else in_quotes(text)

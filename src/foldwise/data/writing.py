@@ -15,8 +15,8 @@ def write_file(path: Path, content: bytes) -> None:
             _replace(path.resolve(), content)
     except OSError as error:
         raise FoldwiseError(
-            f"Cannot write {path}: {error.strerror}. Name a file that you can write to, in a "
-            "folder that exists and has room."
+            f"Cannot write {path}: {error.strerror}. Name a file that you can write to and that "
+            "no other program has open, in a folder that exists and has room."
         ) from error
 
 

@@ -9,7 +9,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import median_low
-from time import monotonic
 from typing import NamedTuple
 
 from foldwise.data.digests import digest_of_json
@@ -18,6 +17,7 @@ from foldwise.data.folds import Folds
 from foldwise.data.predictions import Failure, Predictions, TimedPredictions, Times
 from foldwise.data.table import Table, take_rows
 from foldwise.data.time_window import TimeWindow
+from foldwise.engine.clock import monotonic
 from foldwise.engine.identity import finish
 from foldwise.engine.scoring import Scoring
 from foldwise.engine.verification import Verified, verify

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import stat
 import threading
 import time
 import weakref
@@ -70,8 +71,9 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
         self._close = weakref.finalize(self, self._connection.close)
-        self.read("PRAGMA trusted_schema = OFF")
-        self._check_length()
+        with self.closing_on_error():
+            self.read("PRAGMA trusted_schema = OFF")
+            self._check_length()
 
     def read(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self._lock:
@@ -126,6 +128,15 @@ class Database:
     def close(self) -> None:
         with self._lock:
             self._close()
+
+    @contextmanager
+    def closing_on_error(self) -> Iterator[None]:
+        """A traceback would keep the file open, and Windows could then not replace or delete it."""
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
 
     def _execute(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
         deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_WRITER
@@ -196,7 +207,13 @@ class Database:
 def is_writable(path: Path) -> bool:
     """The permission bits count too, since `os.access` lets root write anything."""
     existing = [each for each in (path, path.parent) if each.exists()]
-    return all(os.access(each, os.W_OK) and each.stat().st_mode & 0o222 for each in existing)
+    return all(os.access(each, os.W_OK) and _has_write_bits(each.stat()) for each in existing)
+
+
+def _has_write_bits(status: os.stat_result) -> bool:
+    # Windows marks folders such as Documents as read-only, and does not mean it.
+    is_windows_folder = getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_DIRECTORY
+    return bool(is_windows_folder or status.st_mode & 0o222)
 
 
 def _code(error: sqlite3.DatabaseError) -> int:

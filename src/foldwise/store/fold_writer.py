@@ -1,7 +1,7 @@
 """Commit quick folds together, since each commit waits for the disk."""
 
 from collections.abc import Mapping
-from time import monotonic
+from time import perf_counter
 
 from foldwise.data.predictions import Predictions, TimedPredictions
 from foldwise.store.store import Store
@@ -22,7 +22,7 @@ class FoldWriter:
         self._waiting.append((fold, predictions))
         self._bytes += sum(each.predict.nbytes for each in predictions.values())
         is_slow = sum(each.seconds for each in predictions.values()) > _SLOW_SECONDS
-        if is_slow or self._bytes > _MOST_BYTES or monotonic() > self._due:
+        if is_slow or self._bytes > _MOST_BYTES or perf_counter() > self._due:
             self._commit()
 
     def close(self) -> None:
@@ -30,9 +30,9 @@ class FoldWriter:
             self._commit()
 
     def _commit(self) -> None:
-        start = monotonic()
+        start = perf_counter()
         with self._store.transaction():
             for fold, predictions in self._waiting:
                 self._store.put_fold(fold, predictions)
-        wait = min(_WORK_PER_COMMIT * (monotonic() - start), _MOST_SECONDS)
-        self._waiting, self._bytes, self._due = [], 0, monotonic() + wait
+        wait = min(_WORK_PER_COMMIT * (perf_counter() - start), _MOST_SECONDS)
+        self._waiting, self._bytes, self._due = [], 0, perf_counter() + wait

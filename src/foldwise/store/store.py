@@ -52,7 +52,8 @@ class Store:
         self.source = Collection[records.SourceRecord](database, "source", records.SourceRecord)
         self.specs = Collection[records.SpecRecord](database, "specs", records.SpecRecord)
         self.notes = Collection[Any](database, "notes")
-        self._bring_up_to_date(create)
+        with database.closing_on_error():
+            self._bring_up_to_date(create)
         database.watch()
 
     def read_setup(self) -> Setup | None:

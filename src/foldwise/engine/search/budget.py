@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from statistics import fmean
-from time import monotonic
 
+from foldwise.engine.clock import monotonic
 from foldwise.engine.scoring import View
 from foldwise.engine.search.job import Series
 from foldwise.engine.search.ranking import first_fold_scores

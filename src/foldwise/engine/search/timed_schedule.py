@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from time import monotonic
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
+from foldwise.engine.clock import monotonic
 from foldwise.engine.masks import Ignore
 from foldwise.engine.scoring import View
 from foldwise.engine.search.budget import Budget, Costs

@@ -7,7 +7,7 @@ pickled, or predicts differently in a worker is postponed, and fitted that way a
 import multiprocessing
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from itertools import chain, takewhile
@@ -197,7 +197,7 @@ class Execution:
 
         ours = self._known.get(probe) or fit_here()
         accepted = self._todo.accept(ours, failures_are_final=False)
-        if has_failure(ours) or future.exception():
+        if has_failure(ours) or _has_raised(future):
             self._todo.postponed |= keys  # There is nothing to compare.
         elif not agree(ours, future.result().outcome):
             # A model that differs from run to run anyway may be fitted anywhere.
@@ -237,6 +237,12 @@ class Execution:
         except Warning:  # The user's filters make it an error, which the fit has to raise.
             self._todo.postponed.update(outcome[1])
         return self._todo.accept(outcome, failures_are_final=False)
+
+
+def _has_raised(future: Future[Reply]) -> bool:
+    while not future.done():
+        wait([future], timeout=0.1)  # On Windows, Ctrl-C cannot end a wait.
+    return future.exception() is not None
 
 
 def _unless_error(result: Any) -> Any:

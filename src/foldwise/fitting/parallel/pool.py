@@ -1,6 +1,7 @@
 """The worker processes, which start in the background and serve one job after another."""
 
 import importlib
+import multiprocessing
 import os
 import pickle
 import signal
@@ -123,9 +124,11 @@ def _shared_file() -> Iterator[Path]:
         unnamed = stack.enter_context(tempfile.TemporaryFile())
         path = Path(f"/proc/{os.getpid()}/fd/{unnamed.fileno()}")
         if not path.exists():  # Outside Linux it needs a name, which loky's tracker cleans up.
-            folder = tempfile.TemporaryDirectory(prefix="foldwise-")
-            resource_tracker.register(folder.name, "folder")
-            stack.callback(resource_tracker.unregister, folder.name, "folder")
+            # Windows cannot delete a file while another program, such as a scanner, has it open.
+            folder = tempfile.TemporaryDirectory(prefix="foldwise-", ignore_cleanup_errors=True)
+            with suppress(ValueError):  # The tracker may refuse a path that is not ASCII.
+                resource_tracker.register(folder.name, "folder")
+                stack.callback(resource_tracker.unregister, folder.name, "folder")
             path = Path(stack.enter_context(folder), "job")
             path.touch()
         yield path
@@ -201,6 +204,10 @@ def _libraries_in_use() -> list[str]:
 
 def _exit_with(parent: int) -> None:
     """loky's workers would otherwise keep fitting after their parent was killed."""
-    while os.getppid() == parent or sys.platform == "win32":
-        time.sleep(0.2)
+    process = multiprocessing.parent_process()
+    if process and process.sentinel is not None:
+        process.join()  # loky gives a sentinel only on Windows, where `getppid` never changes.
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.2)
     os._exit(1)

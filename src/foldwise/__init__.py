@@ -1,4 +1,17 @@
-"""Is this model really better than that one?"""
+"""Is this model really better than that one?
+
+foldwise compares models by cross-validation. Use `compare` for two models, `Study` for more, and
+`SearchCV` in place of `GridSearchCV`.
+
+Examples
+--------
+>>> import foldwise as fw
+>>> from sklearn.datasets import load_diabetes
+>>> from sklearn.linear_model import Ridge
+>>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+>>> fw.compare(Ridge(alpha=0.1), Ridge(alpha=1.0), X, y, repeats=2).verdict
+'better'
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -6,7 +6,28 @@ from foldwise.data.rows import Array
 
 
 def noisy_sine() -> tuple[Array, Array, Array, Array]:
-    """A sine wave with noise and outliers: `(X_train, y_train, X_test, y_test)`, 1,000 a side."""
+    """Make a small regression data set: a sine wave with noise and outliers.
+
+    Every call returns the same data.
+
+    Returns
+    -------
+    X_train : ndarray of shape (1000, 1)
+        The only feature of the training rows.
+    y_train : ndarray of shape (1000,)
+        The target of the training rows.
+    X_test : ndarray of shape (1000, 1)
+        The only feature of the test rows.
+    y_test : ndarray of shape (1000,)
+        The target of the test rows.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> X_train, y_train, X_test, y_test = fw.datasets.noisy_sine()
+    >>> X_train.shape, y_test.shape
+    ((1000, 1), (1000,))
+    """
     random = np.random.RandomState(3)
     x = random.random_sample(2000) * 8 * 3.1415
     y = np.sin(x) + random.normal(scale=0.3, size=2000)

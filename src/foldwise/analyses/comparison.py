@@ -50,10 +50,69 @@ class DominantRows:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Comparison(Decided, Result):
-    """The challenger's score less the baseline's, what that shows, and which of them to use.
+    """The result of comparing two candidates, from `compare` or `Study.compare`.
 
-    Its numbers follow scikit-learn, so higher is better. Its text shows a loss as it is usually
-    written, as a positive number.
+    `choice` says which one to use, and `verdict` says whether the data prove a difference. In the
+    attributes higher is always better, as in scikit-learn, so a loss is negative. The printed text
+    shows a loss as a positive number.
+
+    Attributes
+    ----------
+    challenger : str
+        The name of the candidate that may be better.
+    baseline : str
+        The name of the candidate that it is compared with.
+    metric : str
+        The name of the metric.
+    challenger_score : float
+        The challenger's mean score.
+    baseline_score : float
+        The baseline's mean score.
+    difference : float
+        The challenger's score minus the baseline's.
+    interval : tuple of (float, float)
+        The confidence interval of the difference, adjusted for the candidates tried.
+    level : float
+        The confidence level of the interval: 0.95, or more for later holdout evaluations.
+    p_value : float
+        The p-value of the difference, with the same adjustment.
+    margin : float or None
+        The largest difference that you said does not matter.
+    decision : Decision
+        Which candidate to use, and why. Its `choice`, `probability`, `risk` and `rows_needed` are
+        attributes of this result too.
+    tried : int
+        The number of distinct candidates that the interval is adjusted for.
+    detectable : float
+        The smallest true difference that data like these would show 80% of the time.
+    method : str
+        How the interval was computed.
+    n_rows : int
+        The number of rows that the comparison is based on.
+    dominant_rows : object or None
+        If a few rows make up most of the difference, their index `labels` and their `share`.
+    all_rows : Comparison or None
+        With `ignore`, the same comparison with no row left out.
+    outdated : tuple of str
+        Those of the two that were fitted on other data than the study has now.
+    paired_t : object or None
+        The paired t-test over the folds, with `statistic`, `pvalue` and `interval`. It is
+        overconfident, and only for reference. It is None on the holdout.
+    corrected_t : object or None
+        The same test, corrected for the rows that folds share. It is only for reference too.
+    findings : tuple of Finding
+        The findings of the audit that affect these two candidates.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+    >>> result = study.compare("tuned", "ridge")
+    >>> result.verdict, result.choice, round(result.difference, 2)
+    ('better', 'tuned', 0.09)
     """
 
     challenger: str
@@ -65,41 +124,40 @@ class Comparison(Decided, Result):
     interval: tuple[float, float]
     p_value: float
     method: str
-    """How the interval was computed."""
     n_rows: int
     detectable: float
-    """The true difference that data like this would show 80% of the time."""
     decision: Decision = field(default_factory=Decision)
     level: float = 0.95
     margin: float | None = None
     tried: int = 2
-    """The number of distinct candidates that the interval is adjusted for."""
     positive_class: Any = None
     repeat_gain: float = 0.0
     """The share by which further repeats could narrow the interval; 0 if there can be none."""
     paired_t: TTest | None = None
-    """For reference only, since it is overconfident. None on the holdout, which has no folds."""
     corrected_t: TTest | None = None
     fold_differences: tuple[float, ...] = ()
     repeats: int = 1
     dominant_rows: DominantRows | None = None
     ignored: int = 0
     all_rows: "Comparison | None" = None
-    """Under `ignore=`, the same comparison with no row left out."""
     flattered: str | None = None
     """The candidate from whose errors the `ignore=` mask was drawn. There is then no verdict."""
     has_holdout: bool = False
     outdated: tuple[str, ...] = ()
-    """Those of the two that were fitted on other data than the study has now."""
     method_notes: tuple[str, ...] = ()
     """Says so if the folds were pooled, or if only some of the repeats count."""
     findings: tuple[Finding, ...] = ()
-    """Those of the audit that bear on these two."""
     _alone: "Comparison | None" = None
 
     @property
     def verdict(self) -> Verdict | None:
-        """None under a mask that favours one of the two."""
+        """What the interval shows: "better", "worse", "equivalent" or "undecided".
+
+        The challenger is "better" if the interval lies above 0, and "worse" if it lies below 0.
+        "equivalent" comes first: the interval lies within the margin, or the two predict the same.
+        "undecided" does not mean that they are equal. The verdict is None if `ignore` is a mask
+        from `Study.outliers` that favours one of the two.
+        """
         return None if self.flattered else verdict_of(*self.interval, self.margin)
 
     @property
@@ -109,11 +167,15 @@ class Comparison(Decided, Result):
 
     @property
     def alone(self) -> "Comparison":
-        """The same comparison, had it been the only one."""
+        """The same comparison without the adjustment for other candidates.
+
+        Trust it only if you had planned this comparison before you saw any score.
+        """
         return self._alone or self
 
     @property
     def numbers(self) -> Numbers:
+        """The helper that formats this result's numbers for printing."""
         size = max(abs(self.challenger_score), abs(self.baseline_score))
         return Numbers(self.interval[1] - self.interval[0], size, self.metric)
 
@@ -170,6 +232,7 @@ class Comparison(Decided, Result):
 
     @property
     def what_would_settle_it(self) -> str:
+        """A sentence on how many rows a verdict would take, or an empty string."""
         if not math.isfinite(self.detectable):
             return f"There is {self.method}."
         if (needed := self.rows_needed) is None:
@@ -207,6 +270,23 @@ class Comparison(Decided, Result):
         return lines
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to plain values that can be written as JSON.
+
+        Returns
+        -------
+        dict
+            The result's values by name. A number that is infinite or unknown is None.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.compare("tuned").to_dict()["verdict"]
+        'better'
+        """
         alone = fields_of(self.alone)
         verdicts = {"verdict": self.verdict, "not_worse": self.not_worse}
         own = {name: alone[name] for name in ("interval", "p_value")}
@@ -215,11 +295,47 @@ class Comparison(Decided, Result):
         return head | fields_of(self, "decision", "findings") | own
 
     def to_frame(self) -> pd.DataFrame:
-        """The difference on each fold."""
+        """Get the difference in score on each fold.
+
+        Returns
+        -------
+        DataFrame
+            The column `difference`, indexed by fold.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.compare("tuned").to_frame().shape
+        (5, 1)
+        """
         return pd.DataFrame({"difference": self.fold_differences}).rename_axis("fold")
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the difference on each fold, with the mean and its interval."""
+        """Plot the difference on each fold, with the mean and its interval.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the plot.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.compare("tuned").plot().figure.savefig("comparison.png")
+        """
         from foldwise.plots import canvas, estimates, points
 
         ax = canvas.axes_for(ax)

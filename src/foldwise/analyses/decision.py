@@ -17,22 +17,58 @@ _TIMES_AS_FAST, _SECONDS_SAVED = 3, 0.05
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
+    """Which candidate to use, and how certain that is. It is the `decision` of a result.
+
+    The choice is the candidate that is probably better, even if that is not proven. If the expected
+    gain is within your margin or, without one, under 0.1% of the loss, the choice is the baseline,
+    or a candidate that is at least three times as fast and saves at least 0.05 seconds per fold.
+
+    Attributes
+    ----------
+    choice : str or None
+        The name of the candidate to use. It is None if a candidate was fitted on other data.
+    rival : str or None
+        The candidate that the choice was preferred to.
+    reason : {"score", "small gain", "cheaper", "same score", "threshold"} or None
+        Why: the choice is expected to score higher; the rival gains too little; the choice is much
+        faster and about as good; both score the same; or the choice is the rival with a decision
+        threshold that you kept.
+    probability : float
+        The probability that the challenger is really better than the baseline.
+    expected_gain : float
+        The difference in score to expect, corrected for selection bias.
+    risk : float
+        How much score you can expect to lose by following the choice, compared with using the
+        candidate that is really better.
+    rows_needed : int or None
+        The number of rows outside the holdout that would probably settle an "undecided" verdict. It
+        is None if the verdict is settled.
+    rows_needed_is_lower_bound : bool
+        Whether far more rows than that may be needed.
+    times_as_fast : float or None
+        If the reason is "cheaper", the rival's time divided by that of the choice.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+    >>> decision = study.compare("tuned").decision
+    >>> decision.choice, decision.rival, decision.reason
+    ('tuned', 'ridge', 'score')
+    """
+
     choice: str | None = None
-    """None if a candidate was fitted on other data."""
     rival: str | None = None
-    """The candidate that `reason` sets the choice against."""
     reason: Reason | None = None
     probability: float = math.nan
-    """The chance that the challenger's expected score is higher than the baseline's."""
     expected_gain: float = math.nan
-    """The difference in score to expect, corrected for selection bias."""
     risk: float = math.nan
-    """The expected loss in score of following the choice, against knowing the truth."""
     rows_needed: int | None = None
-    """The rows outside the holdout that would probably give a verdict. None if there is one."""
     rows_needed_is_lower_bound: bool = False
     times_as_fast: float | None = None
-    """If the choice is the cheaper candidate, the rival's time over its own."""
 
 
 class Decided:
@@ -47,17 +83,17 @@ class Decided:
 
     @property
     def probability(self) -> float:
-        """The chance that the challenger's expected score is higher than the baseline's."""
+        """The probability that the challenger is really better than the baseline."""
         return self.decision.probability
 
     @property
     def risk(self) -> float:
-        """The expected loss in score of following the choice, against knowing the truth."""
+        """How much score you can expect to lose by following the choice."""
         return self.decision.risk
 
     @property
     def rows_needed(self) -> int | None:
-        """The number of rows that would probably give a verdict. None if there is one."""
+        """The number of rows that would probably settle the verdict. None if it is settled."""
         return self.decision.rows_needed
 
 

@@ -46,25 +46,55 @@ class Predictability(float):
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Outliers(Result):
-    """The rows that all the named candidates predict worst, out of fold. Never holdout rows."""
+    """The rows with the worst out-of-fold predictions, from `Study.outliers`.
+
+    `len` gives their number. Holdout rows are never among them. To score without such rows, use the
+    `ignore` argument of `Study.compare`. To train without them, use `Trimmed`.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The candidates that all predict these rows badly.
+    mask : ndarray of bool of shape (n_samples,)
+        True for each outlier, over all the rows of your `X`.
+    fraction : float
+        Their share of the rows that were tested.
+    threshold : float
+        Every outlier has at least this absolute residual, or log loss.
+    loss_share : float
+        Their share of the squared error, or of the log loss.
+    sides : dict of str to int
+        How many lie "above" and "below" their prediction, or how many are in each class.
+    mean_shift : float or None
+        How far the target's mean moves without them. It is None for classification.
+    predictability : float or None
+        The cross-validated AUC of a small random forest that tries to recognise the outliers from
+        the features; 0.5 is chance. It has an `interval` attribute. It is None if the study has no
+        features, or if there are too few outliers.
+    rows : DataFrame
+        The columns of `to_frame` for every tested row, and the boolean column `outlier`.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+    >>> outliers = study.outliers()
+    >>> len(outliers), outliers.sides
+    (7, {'above': 7, 'below': 0})
+    """
 
     names: tuple[str, ...]
     mask: Array
-    """True for an outlier, over all the rows of the user's table."""
     fraction: float
-    """Their share of the rows that were tested."""
     threshold: float
-    """Every outlier has at least this absolute residual, or log loss."""
     loss_share: float
-    """Their share of the squared error, or of the log loss."""
     sides: dict[str, int]
-    """How many lie "above" and "below" their prediction, or in each class."""
     mean_shift: float | None
-    """How far the target's mean moves without them; None for classes."""
     rows: pd.DataFrame
-    """Each tested row's `target`, `prediction`, loss (`miss`) and `outlier`."""
     predictability: Predictability | None
-    """None without the features, or with too few outliers."""
 
     def __len__(self) -> int:
         return int(self.mask.sum())
@@ -102,11 +132,47 @@ class Outliers(Result):
         return [*facts, *self._about_predictability(), self._advice()]
 
     def to_frame(self) -> pd.DataFrame:
-        """The outliers under the user's index, worst first."""
+        """Get one row per outlier, worst first.
+
+        Returns
+        -------
+        DataFrame
+            It has the index of your data, and the columns `target`, `prediction` and `miss`, which
+            is the absolute residual or the log loss.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> study.outliers().to_frame().head(2).round()
+             target  prediction   miss
+        256   346.0       205.0  141.0
+        359   311.0       171.0  140.0
+        """
         outliers = self.rows[self.rows["outlier"].to_numpy()].drop(columns="outlier")
         return outliers.sort_values("miss", ascending=False, kind="stable")
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to plain values that can be written as JSON.
+
+        Returns
+        -------
+        dict
+            The result's values by name. A number that is infinite or unknown is None.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> study.outliers().to_dict()["count"]
+        7
+        """
         frame, known = self.to_frame(), self.predictability
         records = zip(frame.index, frame.to_dict("records"), strict=True)
         more = {
@@ -120,7 +186,27 @@ class Outliers(Result):
         return fields_of(self, "mask", "rows") | plain(more)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the target's box plot beside the residuals, with the outliers marked."""
+        """Plot the target beside the residuals, or the losses by class, and mark the outliers.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the plot.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> study.outliers().plot().figure.savefig("outliers.png")
+        """
         from foldwise.plots import canvas, residuals
 
         ax = canvas.axes_for(ax)

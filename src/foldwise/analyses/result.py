@@ -64,7 +64,26 @@ class Result(ABC):
         return None
 
     def to_text(self, terms: Mapping[str, str] = PYTHON_TERMS) -> str:
-        """The printout, with remedies in a front end's own terms."""
+        """Get the text that `print` shows.
+
+        Parameters
+        ----------
+        terms : mapping of str to str, optional
+            The wording of the advice in the text. The default is for Python, and the command line
+            passes its own.
+
+        Returns
+        -------
+        str
+            The headline, any table, and the remarks.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> X, y, _, _ = fw.datasets.noisy_sine()
+        >>> fw.Study(X, y).audit().to_text()
+        'The audit found no leak.'
+        """
         table = [] if (summary := self.summary) is None else _aligned(summary)
         return "\n  ".join([self.headline, *table, *(reword(each, terms) for each in self.remarks)])
 

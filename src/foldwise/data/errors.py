@@ -15,11 +15,36 @@ _MOST_LISTED = 12
 
 
 class FoldwiseError(ValueError):
-    """Input that foldwise cannot work with."""
+    """Raised for input that foldwise cannot work with.
+
+    It is a `ValueError`, and the base class of `FitError` and `StoreError`.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> try:
+    ...     fw.Study([[1.0], [2.0]], [5.0, 5.0])
+    ... except fw.FoldwiseError as error:
+    ...     print(error)
+    The target y has a single value, so there is nothing to predict.
+    """
 
 
 class FitError(FoldwiseError):
-    """A model raised, or gave unusable predictions."""
+    """Raised when a model raises an error, or gives unusable predictions such as NaN.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> try:
+    ...     fw.Study(X, y, repeats=1).add("ridge", Ridge(alpha=-1.0))
+    ... except fw.FitError:
+    ...     print("The model could not be fitted.")
+    The model could not be fitted.
+    """
 
 
 class FitTypeError(FitError, TypeError):
@@ -27,11 +52,33 @@ class FitTypeError(FitError, TypeError):
 
 
 class StoreError(FoldwiseError):
-    """A study's file cannot be read or written."""
+    """Raised when a study's file cannot be read or written, or belongs to other rows.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> try:
+    ...     fw.Study.open("missing.study")
+    ... except fw.StoreError:
+    ...     print("The study could not be read.")
+    The study could not be read.
+    """
 
 
 class FoldwiseWarning(UserWarning):
-    """Something the user should know, which does not stop the work."""
+    """A warning about something that you should know, but that does not stop the work.
+
+    It is a `UserWarning`, so the filters of the `warnings` module apply to it.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> import warnings
+    >>> X, y, _, _ = fw.datasets.noisy_sine()
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", fw.FoldwiseWarning)
+    ...     study = fw.Study(X, y)
+    """
 
 
 def notice(message: str, category: type[Warning] = FoldwiseWarning) -> None:

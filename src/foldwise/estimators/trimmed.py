@@ -42,26 +42,45 @@ def _classifies(trimmed: "Trimmed") -> bool:
 
 
 class Trimmed(Wrapper):
-    """Fit `model` without the training rows on which its out-of-fold loss is largest.
+    """An estimator that trains a model without the rows that it predicts worst.
 
-    Dropping one-sided outliers moves the mean, so a regressor adds back its mean residual over
-    all training rows. A classifier needs `predict_proba`. It drops the same share of each
-    class, and mixes that share of the classes' frequencies back into its probabilities, which
-    would otherwise be overconfident. It keeps the model's decision threshold.
+    It finds those rows by cross-validation within its training rows, so it takes `cv` + 1 fits. A
+    regressor then adds back its mean residual over all training rows, because dropping outliers can
+    move the mean. A classifier drops the same share of each class, corrects its probabilities so
+    that they are not overconfident, and keeps the model's decision threshold. Trimming can also do
+    harm, so compare the result with the plain model.
 
     Parameters
     ----------
-    model : any object with `fit` and `predict`.
-    fraction : the most to drop, as a share of the rows (or of their weight) from 0 to 0.5.
-        Rows with equal losses stay or go together. 0 gives the plain model.
-    cv : the inner folds: a number, a splitter, or `(train, test)` pairs.
-    random_state : shuffles the inner folds, and seeds a `model` that has no seed.
+    model : estimator
+        Any object with `fit` and `predict`. A classifier also needs `predict_proba`.
+    fraction : float, default=0.02
+        The largest share of the rows, or of their weight, to drop: from 0 to 0.5. Rows with equal
+        losses are kept or dropped together. 0 gives the plain model.
+    cv : int, splitter or iterable of (train, test) pairs, default=5
+        The folds with which the outliers are found.
+    random_state : int, RandomState instance or None, default=0
+        The seed for those folds, and for a `model` that has no seed of its own.
 
     Attributes
     ----------
-    model_ : the model fitted on the rows that were kept.
-    outliers_ : True for each training row that was dropped.
-    offset_ : what a regressor adds to the predictions of `model_`.
+    model_ : estimator
+        The model, fitted on the rows that were kept.
+    outliers_ : ndarray of bool of shape (n_samples,)
+        True for each training row that was dropped.
+    offset_ : float
+        What a regressor adds to the predictions of `model_`.
+    classes_ : ndarray of shape (n_classes,)
+        The class labels of a classifier.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> print(fw.Trimmed(Ridge(), fraction=0.05).fit(X, y).outliers_.sum())
+    22
     """
 
     def __init__(self, model: Model, fraction: float = 0.02, cv: Any = 5, random_state: Any = 0):
@@ -73,7 +92,35 @@ class Trimmed(Wrapper):
     def fit(
         self, X: Table, y: Any, sample_weight: Any = None, groups: Any = None, **fit_params: Any
     ) -> Self:
-        """Weights and `fit_params` go on to the model; no group spans two inner folds."""
+        """Find the outliers among these rows, and fit the model without them.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row, which the model receives too.
+        groups : array-like of shape (n_samples,), default=None
+            The group of each row. If `cv` is a number, each group stays in one fold.
+        **fit_params : dict
+            Arguments for the model's `fit`.
+
+        Returns
+        -------
+        Trimmed
+            The fitted estimator itself.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> fw.Trimmed(Ridge()).fit(X, y).model_.coef_.shape
+        (10,)
+        """
         self._check_parameters()
         X = as_table(X)
         validate_data(self, X, y, skip_check_array=True)
@@ -113,15 +160,81 @@ class Trimmed(Wrapper):
             self._has_own_rule = overrides_probabilities(fitted).any()
 
     def predict(self, X: Table) -> Array:
+        """Predict values, with `offset_` added, or class labels.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predictions.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> fw.Trimmed(Ridge()).fit(X, y).predict(X[:2]).round()
+        array([181.,  93.])
+        """
         values = self._predictions(X, "predict").predict
         return values + self.offset_ if self._coding is None else self.classes_[values]
 
     @available_if(_classifies)
     def predict_proba(self, X: Table) -> Any:
+        """Predict a classifier's probabilities, corrected for the rows that were dropped.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The probabilities, in the order of `classes_`.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import make_classification
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X, y = make_classification(class_sep=0.5, random_state=0)
+        >>> fw.Trimmed(LogisticRegression()).fit(X, y).predict_proba(X[:2]).shape
+        (2, 2)
+        """
         return self._predictions(X, "proba").proba
 
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
-        """R², or accuracy for a classifier."""
+        """Compute R² for a regressor, or accuracy for a classifier, on all the given rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features.
+        y : array-like of shape (n_samples,)
+            The true target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row.
+
+        Returns
+        -------
+        float
+            The score.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> round(fw.Trimmed(Ridge()).fit(X, y).score(X, y), 2)
+        0.44
+        """
         metric = accuracy_score if _classifies(self) else r2_score
         return float(metric(y, self.predict(X), sample_weight=sample_weight))
 

@@ -26,29 +26,63 @@ _REMEDIES: dict[Kind, str] = {
 
 @dataclass(frozen=True)
 class Finding:
+    """One problem that an `Audit` found, and what to do about it.
+
+    Attributes
+    ----------
+    kind : str
+        The kind of problem.
+
+        - "copy": the column is the target, perhaps rescaled or with renamed classes.
+        - "near copy": the column alone predicts the target almost perfectly.
+        - "target mean": the column holds the mean target of the rows that share its value.
+        - "row id": rows with neighbouring ids have similar targets.
+        - "entity": the column names something like a patient, whose rows have similar targets.
+        - "time": rows with neighbouring dates have similar targets.
+        - "duplicates": many rows repeat another row, including its target.
+        - "drift": the new rows are distributed differently.
+    column : str, int or None
+        The column. It is None for duplicate rows, and for drift that no single column shows.
+    evidence : str
+        What was observed, in words.
+    strength : float
+        From 0 to 1: a share of the target's variance or of the rows or, for drift, an AUC.
+    is_allowed : bool
+        Whether you listed it in the `allow` argument of `Study`.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> X["bill"] = y + 100 * X["bmi"]
+    >>> audit = fw.Study(X, y, allow=["bill"]).audit()
+    >>> finding = audit.findings[0]
+    >>> finding.kind, finding.column, finding.is_allowed
+    ('near copy', 'bill', True)
+    """
+
     kind: Kind
     column: Any
-    """None for duplicate rows, and for drift that no single column shows."""
     evidence: str
     strength: float
-    """From 0 to 1: a share of the target's variance or of the rows; for drift, an AUC."""
     expression: str = ""
     """The Python that gives the column's values, such as `X['date']`."""
     is_allowed: bool = False
-    """Whether the user has said that it does no harm."""
 
     @property
     def remedy(self) -> str:
+        """What to do about it, in words."""
         return message(_REMEDIES[self.kind], column=self.column, values=self.expression)
 
     @property
     def name(self) -> Any:
-        """What the user lists to allow it."""
+        """What to list in the `allow` argument of `Study` to accept this finding."""
         return DUPLICATES if self.kind == "duplicates" else self.column
 
     @property
     def needs_a_model_to_see_it(self) -> bool:
-        """Entities and time leak through the other columns too."""
+        """False for entities, time and drift, which matter even if a model omits the column."""
         return self.kind in ("copy", "near copy", "target mean", "row id", "duplicates")
 
     @property

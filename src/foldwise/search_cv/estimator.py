@@ -63,45 +63,97 @@ _REMEDIES = {
 
 
 class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
-    """Search an estimator's parameters, and predict with a learned blend of the trials.
+    """Search an estimator's parameters, and predict with a weighted average of the best trials.
+
+    Use it in place of `GridSearchCV` or `RandomizedSearchCV`. It sets no holdout aside. With a
+    grid, a splitter as `cv` and `blend=False`, it gives the results of `GridSearchCV`.
 
     Parameters
     ----------
-    estimator : A regressor or a classifier.
-    param_grid : A dict, or a list of dicts, of lists and SciPy distributions. Default: built in.
-        `param_distributions` is another name for it.
-    n_iter : The number of settings to draw. Default: all of a grid, and otherwise 24 to 32. Each
-        also tries several tree counts or ridge penalties, where one fit serves them all.
-    time_budget : Seconds for the whole of `fit`, in which it tries as many settings as can help.
-    scoring : A scorer or its name, or a list or dict of them. Default: R² or accuracy.
-    cv, repeats : The numbers of folds and of shuffles; or, as `cv`, a splitter or a list of pairs.
-        Unlike in scikit-learn, a number shuffles the rows. Give ordered rows a splitter.
-    refit : False fits no final model. With several metrics, it names the one that decides. A
-        function picks the best index from `cv_results_`, and there is then no blend.
-    blend : False predicts with `best_estimator_`, as does a classifier without probabilities.
-    n_jobs : The largest number of cores to use.
-    random_state : Seeds the folds, the draws and any model that has no seed of its own.
-    verbose : Above 0, it shows a progress bar and prints the result.
-    path : A file that keeps the study, so that a search that is killed can resume.
-    error_score : What `cv_results_` shows for a trial that fails, or "raise". It never ranks.
-    return_train_score : Adds training scores to `cv_results_`, with plain fits of every trial.
-    pre_dispatch : Has no effect.
+    estimator : estimator
+        A regressor or a classifier with one target. A precomputed kernel is refused.
+    param_grid : dict or list of dicts, default=None
+        A list of values or a SciPy distribution for each parameter name. None uses built-in ranges,
+        which exist for boosters, forests, penalised linear models, SVMs and nearest neighbours.
+    n_iter : int, default=None
+        The number of settings to try, up to 10,000. Without it or a time budget, a grid of lists is
+        tried whole, and otherwise 24 or 32 settings are drawn. A setting can give several trials,
+        where one fit serves several numbers of trees or ridge penalties.
+    time_budget : float, default=None
+        The number of seconds for the whole of `fit`, including the final fits. It stops sooner if
+        more settings could not help, and can run over by a few fits.
+    scoring : str, callable, list or dict, default=None
+        A scorer or its name, or several of them. None means R² or accuracy, and is refused for an
+        estimator with its own `score`. A scorer may not read the fitted model or return a dict.
+    cv : int, splitter or iterable of (train, test) pairs, default=5
+        The number of folds, or your own folds. Unlike in scikit-learn, a number shuffles the rows,
+        so give a splitter such as `TimeSeriesSplit` for ordered rows.
+    repeats : int, default=1
+        How often to repeat the cross-validation, if `cv` is a number.
+    refit : bool, str or callable, default=True
+        Whether to fit a final model on all rows. With several metrics, give the name of the one
+        that decides. A function takes `cv_results_` and returns the best index, and there is then
+        no blend.
+    blend : bool, default=True
+        Whether to predict with a blend, which is an average of trials with learned weights. If
+        False, or for a classifier without `predict_proba`, `best_estimator_` predicts.
+    n_jobs : int, default=-1
+        The largest number of cores to use. -1 means all.
+    random_state : int, RandomState instance or None, default=0
+        The seed for the folds, the drawn settings and any model that has no seed of its own.
+    verbose : int, default=0
+        Above 0, it shows a progress bar and prints the result.
+    path : str or path-like, default=None
+        A file that stores the trials, so that an interrupted search can resume. It belongs to one
+        data set, so leave it out inside `cross_val_score`.
+    param_distributions : dict or list of dicts, default=None
+        Another name for `param_grid`. Give only one of them.
+    error_score : "raise" or float, default=np.nan
+        The score that `cv_results_` shows for a trial that fails. Such a trial is never chosen.
+        "raise" raises a `FitError` instead.
+    return_train_score : bool, default=False
+        Whether to add training scores to `cv_results_`. This fits every trial again on every fold,
+        outside any time budget.
+    pre_dispatch : int or str, default=None
+        It has no effect, and is accepted for compatibility with scikit-learn.
 
     Attributes
     ----------
-    best_params_, best_score_, best_index_, best_estimator_, cv_results_ : As in scikit-learn,
-        except that a trial that was dropped early has no mean. With a splitter or `blend=False`,
-        none is dropped from a grid or from `n_iter` draws, unless there is a time budget.
-    expected_score_ : The score to expect of the final model, corrected for selection bias.
-    blend_ : The fitted blend, or None if `best_estimator_` predicts.
-    study_ : The `Study`, with the candidates "best" and "blend". A pickled copy has None.
+    best_params_ : dict
+        The parameters of the best trial.
+    best_score_ : float
+        The mean score of the best trial. It tends to be too high, because it is the best of many.
+    expected_score_ : float
+        The score to expect of the final model on new rows, corrected for selection bias.
+    best_index_ : int
+        The position of the best trial in `cv_results_`.
+    best_estimator_ : estimator
+        The best single model, fitted on all rows. It is not set if `refit=False`.
+    blend_ : estimator or None
+        The fitted blend, or None if `best_estimator_` predicts. It is not set if `refit=False`.
+    cv_results_ : dict
+        As in `GridSearchCV`, except that a trial that was dropped early has NaN as its mean and
+        ranks last. With your own folds, `blend=False` or a `refit` function, no trial is dropped
+        from a grid or from `n_iter` draws, unless there is a time budget.
+    scorer_ : callable or dict
+        The scorer, or each scorer by name.
+    multimetric_ : bool
+        Whether `scoring` is a list or a dict of metrics.
+    n_splits_ : int
+        The number of folds, over all repeats.
+    refit_time_ : float
+        The seconds that the final fits took.
+    study_ : Study or None
+        The study, with the candidate "best" and any "blend". It is None in a pickled copy.
 
     Examples
     --------
+    >>> import foldwise as fw
     >>> from sklearn.datasets import load_diabetes
     >>> from sklearn.linear_model import Ridge
-    >>> X, y = load_diabetes(return_X_y=True)
-    >>> SearchCV(Ridge(), {"alpha": [0.1, 10]}).fit(X, y).best_params_
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> search = fw.SearchCV(Ridge(), {"alpha": [0.1, 10.0]}).fit(X, y)
+    >>> search.best_params_
     {'alpha': 0.1}
     """
 
@@ -138,7 +190,35 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         self.return_train_score, self.pre_dispatch = return_train_score, pre_dispatch
 
     def fit(self, X: Table, y: Any = None, *, groups: Any = None, **fit_params: Any) -> Self:
-        """A group never spans training and test rows. `sample_weight` reaches the scores too."""
+        """Run the search and, unless `refit=False`, fit the final model on all rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features.
+        y : array-like of shape (n_samples,)
+            The target. It is required.
+        groups : array-like of shape (n_samples,), default=None
+            The group of each row. No group is in both the training and the test rows of a fold.
+        **fit_params : dict
+            Arguments for the estimator's `fit`. `sample_weight` also weights the scores, but
+            `step__sample_weight` does not. An `eval_set` taken from `X` is refused.
+
+        Returns
+        -------
+        SearchCV
+            The fitted search itself.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> search = fw.SearchCV(Ridge(), {"alpha": [0.1, 10.0]}).fit(X, y)
+        >>> print(f"{search.best_score_:.2f}")
+        0.49
+        """
         budget = Budget(arguments.read_time_budget(self.time_budget), bool(self.refit))
         X, y = read_data(X, y, task_of_model(self.estimator))
         scorings = read_scorings(self.scoring, self.estimator)
@@ -163,7 +243,32 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         return self
 
     def score(self, X: Table, y: Any, **params: Any) -> float:
-        """The final model's score, by the metric that decided."""
+        """Score the final model with the metric that decided the search.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The features.
+        y : array-like of shape (n_samples,)
+            The true target.
+        **params : dict
+            Arguments for the scorer, such as `sample_weight`.
+
+        Returns
+        -------
+        float
+            The score. Higher is better.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> search = fw.SearchCV(Ridge(), {"alpha": [0.1, 10.0]}).fit(X, y)
+        >>> print(f"{search.score(X, y):.2f}")
+        0.51
+        """
         check_has_final_model(self, "score")
         check_is_fitted(self)
         scorer = self.scorer_[self._deciding] if self.multimetric_ else self.scorer_

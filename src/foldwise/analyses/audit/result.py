@@ -21,18 +21,43 @@ _MOST_PRINTED, _MOST_NOVELTIES, _MOST_PLOTTED = 12, 5, 10
 
 @dataclass(frozen=True)
 class Drift:
-    """Whether a model can tell new rows from old ones."""
+    """How much new rows differ from the study's rows. It is the `drift` of an `Audit`.
+
+    Row ids and dates are left out, because they are always new.
+
+    Attributes
+    ----------
+    auc : float or None
+        The cross-validated AUC of a model that tries to tell new rows from old ones; 0.5 is chance.
+        It is None if there are too few rows.
+    interval : tuple of (float, float) or None
+        The 95% confidence interval of `auc`.
+    has_drifted : bool
+        Whether the model tells them apart well enough to matter.
+    columns : tuple
+        The result for each column, those that differ most first. Each has `column`, `auc`,
+        `has_drifted`, `new_categories`, `old_range`, `new_range` and `n_unseen`, which counts the
+        new rows with a new category or a value outside the old range.
+    n_new_rows : int
+        The number of new rows.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> X, y, X_new, _ = fw.datasets.noisy_sine()
+    >>> fw.Study(X, y).audit(X_new + 10).drift.has_drifted
+    True
+    """
 
     auc: float | None
-    """Cross-validated: 0.5 is chance. None if there are too few rows."""
     interval: tuple[float, float] | None
     has_drifted: bool
     columns: tuple[ColumnDrift, ...]
-    """Those that tell the most come first."""
     n_new_rows: int
 
     @property
     def sentence(self) -> str:
+        """The result as one sentence."""
         if self.auc is None or self.interval is None:
             return (
                 f"There are too few new rows ({self.n_new_rows:,}) to test for drift with a model."
@@ -47,11 +72,28 @@ class Drift:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Audit(Result):
-    """What could make cross-validation mislead. A sound table has no findings."""
+    """The leaks and drift that could make cross-validation misleading, from `Study.audit`.
+
+    Attributes
+    ----------
+    findings : list of Finding
+        What was found. It is empty if no problem was found.
+    drift : Drift or None
+        How much the new rows differ. It is None if you gave no new rows.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> X["bill"] = y + 100 * X["bmi"]
+    >>> audit = fw.Study(X, y, allow=["bill"]).audit()
+    >>> [(finding.kind, finding.column) for finding in audit.findings]
+    [('near copy', 'bill')]
+    """
 
     findings: list[Finding]
     drift: Drift | None = None
-    """None without new rows."""
 
     @property
     def headline(self) -> str:
@@ -81,15 +123,66 @@ class Audit(Result):
         return forest.forest_height(len(self._plotted()[0]))
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to plain values that can be written as JSON.
+
+        Returns
+        -------
+        dict
+            The result's values by name. A number that is infinite or unknown is None.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> X, y, _, _ = fw.datasets.noisy_sine()
+        >>> fw.Study(X, y).audit().to_dict()
+        {'findings': [], 'drift': None}
+        """
         return {"findings": findings_as_dicts(self.findings), "drift": plain(self.drift)}
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per finding."""
+        """Get one row per finding.
+
+        Returns
+        -------
+        DataFrame
+            The columns are `kind`, `column`, `evidence`, `remedy`, `strength` and `is_allowed`.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> X["bill"] = y + 100 * X["bmi"]
+        >>> audit = fw.Study(X, y, allow=["bill"]).audit()
+        >>> audit.to_frame()[["kind", "column", "is_allowed"]]
+                kind column  is_allowed
+        0  near copy   bill        True
+        """
         columns = ["kind", "column", "evidence", "remedy", "strength", "is_allowed"]
         return pd.DataFrame(findings_as_dicts(self.findings), columns=columns)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw how well each column tells new rows from old or, without new rows, the findings."""
+        """Plot how well each column tells new rows from old or, without new rows, the findings.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the plot.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> X["bill"] = y + 100 * X["bmi"]
+        >>> audit = fw.Study(X, y, allow=["bill"]).audit()
+        >>> audit.plot().figure.savefig("audit.png")
+        """
         from foldwise.plots import canvas, estimates, forest
 
         names, rows, is_found = self._plotted()

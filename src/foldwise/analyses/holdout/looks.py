@@ -24,7 +24,21 @@ from foldwise.store.records import LookRecord, MetricRecord
 
 
 class Holdout:
-    """Its rows reach nothing but `look` and `study.fit`."""
+    """The rows that a study set aside, and the evaluations on them. Get it as `study.holdout`.
+
+    Only `look` and `Study.fit` use these rows. Unless you gave a mask, they are random rows
+    (stratified for classification), whole groups with `groups`, or the latest rows with `time`.
+    With your own `cv`, they follow the structure of its folds.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> fw.Study(X, y, holdout=0.25).holdout
+    <holdout of 110 rows; looks so far: 0>
+    """
 
     def __init__(self, session: Session) -> None:
         self._session, self._store = session, session.store
@@ -34,24 +48,52 @@ class Holdout:
 
     @property
     def mask(self) -> Array:
-        """True for each row of the user's table that is set aside."""
+        """A boolean array that is True for each row of your `X` that is set aside."""
         return self._session.setup.holdout.copy()
 
     @property
     def looks(self) -> list[Look]:
-        """Every look so far, in order."""
+        """Every evaluation so far, in order, as a list of `Look`."""
         registry = self._session.registry()
         return [_look_of(registry, each) for each in self._records()]
 
     def look(
         self, name_or_sweep: str | Sweep, baseline: str | None = None, *, scoring: Any = None
     ) -> Look:
-        """Train on the other rows, score on the holdout, and compare with the baseline there.
+        """Train a candidate on the other rows, and compare it with the baseline on the holdout.
 
-        Each look is counted permanently, and makes the next one's interval wider. Asking again for
-        the same fitted candidate returns the same look. A sweep gives its two curves, and a verdict
-        on its best value against the candidate that it is around; every value counts as a look.
-        So does each further `scoring`, since each is another chance of a false "better".
+        Each such evaluation is called a look. Looks are counted permanently, and each has a wider
+        interval than the last, so that the chance of any false "better" stays under 5%. Repeating
+        the same call returns the same look. The first baseline that you evaluate alone is not
+        counted.
+
+        Parameters
+        ----------
+        name_or_sweep : str or Sweep
+            A candidate's name, or a sweep. A sweep gets a verdict on the value that
+            cross-validation chose. Each of its values counts as a look, so do this last.
+        baseline : str, default=None
+            The candidate to compare with. None means the study's baseline or, for a sweep, the
+            candidate that was swept.
+        scoring : str or callable, default=None
+            The metric, as in `Study`. Each further metric counts as another look. None means the
+            study's metric, but a sweep of thresholds uses its own. So does a threshold kept from
+            it, if thresholds have no effect on the study's metric.
+
+        Returns
+        -------
+        Look
+            The holdout score, and whether it agrees with cross-validation.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.holdout.look("tuned").choice
+        'tuned'
         """
         if not self._session.setup.holdout.any():
             raise FoldwiseError(message("This study has no holdout. Make one with {a_holdout}."))
@@ -65,7 +107,28 @@ class Holdout:
         return _look_of(registry, replace(record, name=name, baseline_name=baseline_name, **keys))
 
     def record(self, name: str, score: float) -> None:
-        """Note a score from outside, such as a public leaderboard's. It is not a look."""
+        """Note a score from elsewhere, such as a competition's public leaderboard.
+
+        The leaderboard and the report show it. It does not count as a look.
+
+        Parameters
+        ----------
+        name : str
+            The candidate's name.
+        score : float
+            The score, which must be finite.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> study.holdout.record("ridge", 0.41)
+        >>> study.leaderboard().outside_scores
+        {'ridge': 0.41}
+        """
         if not is_finite_number(score):
             raise FoldwiseError(f"The score is {score!r}. Give a finite number.")
         self._store.outside_scores[self._session.registry().get(name).key] = float(score)

@@ -39,26 +39,62 @@ class HoldoutCurves:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Look(Decided, Result):
-    """A candidate that was trained on the other rows and scored on the holdout."""
+    """One evaluation on the holdout, from `Holdout.look`.
+
+    A small holdout seldom proves a difference, but it can show whether it agrees with
+    cross-validation. The choice uses both together or, if they contradict each other, the holdout
+    alone. The intervals are for these fitted models, not for models trained on other rows.
+
+    Attributes
+    ----------
+    name : str
+        The name of the candidate.
+    metric : str
+        The name of the metric.
+    score : float
+        The candidate's score on the holdout. Higher is better.
+    interval : tuple of (float, float)
+        The 95% confidence interval of that score.
+    validation_score : float
+        The candidate's cross-validated score.
+    n_rows : int
+        The number of rows in the holdout.
+    comparison : Comparison or None
+        The candidate compared with the baseline on the holdout alone. It is None, and there is no
+        choice, if the baseline was evaluated alone.
+    decision : Decision
+        Which candidate to use, and why. Its `choice`, `probability` and `risk` are attributes of
+        this result too.
+    number : int
+        Which look this was, from 1. It is 0 for one that is not counted.
+    spent : int
+        How many looks it counts as. A sweep counts as one per value.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+    >>> look = study.holdout.look("tuned")
+    >>> look.number, round(look.score, 2), look.contradicts
+    (1, 0.34, False)
+    """
 
     name: str
     number: int
-    """Which look this was; 0 for one at the baseline alone, which is not counted."""
     spent: int
-    """How many looks it counts as: for a sweep, one per value."""
     metric: str
     n_rows: int
     score: float
     interval: tuple[float, float]
-    """The 95% interval of the score itself."""
     validation_score: float
     comparison: Comparison | None = None
-    """Against the baseline on the holdout, at the confidence level of this look."""
     validation_difference: float | None = None
     validation_interval: tuple[float, float] | None = None
     curves: HoldoutCurves | None = None
     decision: Decision = field(default_factory=Decision)
-    """From the holdout and cross-validation together or, if they disagree, the holdout alone."""
     is_total: bool = False
     """Whether the metric is a sum. Cross-validation's figures are then for `n_rows` rows too."""
     metric_key: str = ""
@@ -89,7 +125,7 @@ class Look(Decided, Result):
 
     @property
     def contradicts(self) -> bool:
-        """Whether the holdout's paired difference disagrees with cross-validation's."""
+        """Whether the holdout and cross-validation disagree beyond chance on the difference."""
         validation = self.validation_difference
         if self.comparison is None or validation is None or self.validation_interval is None:
             return False
@@ -106,7 +142,7 @@ class Look(Decided, Result):
 
     @property
     def agreement(self) -> str:
-        """Completes "the holdout ..."."""
+        """How the holdout relates to cross-validation, such as "agrees with cross-validation"."""
         held, validation = self.comparison, self.validation_difference
         if held is None or validation is None or not math.isfinite(held.detectable):
             return "cannot check cross-validation"
@@ -163,6 +199,23 @@ class Look(Decided, Result):
         return plot.height_of(self.curves.grid) if self.curves else forest.forest_height(2)
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to plain values that can be written as JSON.
+
+        Returns
+        -------
+        dict
+            The result's values by name. A number that is infinite or unknown is None.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.holdout.look("tuned").to_dict()["contradicts"]
+        False
+        """
         curves = self.curves and self.to_frame().to_dict("records")
         more = {"contradicts": self.contradicts, "curves": curves}
         return (
@@ -172,7 +225,24 @@ class Look(Decided, Result):
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """Cross-validation beside the holdout: one row, or for a sweep one row per value."""
+        """Get the cross-validated score beside the holdout score.
+
+        Returns
+        -------
+        DataFrame
+            One row, with `validation_score` and `holdout_score`. A sweep has one row per value, and
+            also its parameters, `validation_difference` and `holdout_difference`.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.holdout.look("tuned").to_frame().round(2).to_dict("records")
+        [{'validation_score': 0.51, 'holdout_score': 0.34}]
+        """
         if self.curves is None or self.comparison is None or self.validation_difference is None:
             scores = {"validation_score": self.validation_score, "holdout_score": self.score}
             return pd.DataFrame(scores, index=pd.Index([self.name], name="name"))
@@ -185,7 +255,27 @@ class Look(Decided, Result):
         return frame
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw cross-validation beside the holdout: two intervals, or a sweep's two curves."""
+        """Plot cross-validation beside the holdout: two intervals, or a sweep's two curves.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the plot.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.holdout.look("tuned").plot().figure.savefig("look.png")
+        """
         from foldwise.plots import canvas
 
         ax, held = canvas.axes_for(ax, self.plot_height), self.comparison

@@ -47,7 +47,61 @@ _HEADINGS = ("candidate", "difference", "verdict", "note", "fit", "predict", "pa
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Leaderboard(Decided, Result):
-    """The candidates from best to worst against the baseline. A sweep or a search is one row."""
+    """All candidates from best to worst, from `Study.leaderboard`.
+
+    A sweep or a search is one row: the candidate that you kept from it, or else its best trial. Use
+    `choice`, which can differ from `winner` if another candidate is about as good and is the
+    baseline, much faster, or a learned blend. In the attributes, higher scores are better.
+
+    Attributes
+    ----------
+    baseline : str
+        The name of the candidate that the others are compared with.
+    metric : str
+        The name of the metric.
+    decision : Decision
+        Which candidate to use, and why. Its `choice`, `probability`, `risk` and `rows_needed` are
+        attributes of this result too.
+    comparison : Comparison or None
+        The choice compared with the baseline or, if the choice is the baseline, its strongest
+        rival. `probability` and `rows_needed` come from it, while `risk` considers all candidates.
+        It is None if there is only one candidate.
+    contenders : list of str
+        The candidates that could be the best.
+    expected_score : float
+        The winner's score, corrected for selection bias.
+    tried : int
+        The number of distinct candidates that the intervals are adjusted for.
+    other_scores : dict
+        If `scoring` was a list, the scores under the further metrics, by metric and name.
+    fit_times : dict of str to float
+        The seconds to fit one fold on one core, by name, where they are known.
+    predict_times : dict of str to float
+        The seconds to predict one fold, likewise.
+    parameters : dict
+        For each candidate, the parameters in which the models of its class differ.
+    weights : dict
+        For each learned blend, the weight of each member.
+    failed : dict of str to str
+        The reason for each candidate that has no score. These are not ranked.
+    outdated : dict of str to str
+        What has changed for each candidate that was fitted on other data. These are not ranked.
+    outside_scores : dict of str to float
+        The scores that you noted with `Holdout.record`.
+    findings : tuple of Finding
+        The findings of the audit that affect these candidates.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+    >>> board = study.leaderboard()
+    >>> board.choice, board.winner, board.contenders
+    ('tuned', 'tuned', ['tuned'])
+    """
 
     baseline: str
     metric: str
@@ -55,16 +109,11 @@ class Leaderboard(Decided, Result):
     margin: float | None
     standings: tuple[Standing, ...]
     contenders: list[str]
-    """Those that cannot be ruled out as the best."""
     expected_score: float
-    """The winner's score, corrected for selection bias."""
     tried: int
     failed: Mapping[str, str]
-    """Why each candidate that has no score has none. These do not rank."""
     outdated: Mapping[str, str] = field(default_factory=dict)
-    """What has changed for each that was fitted on other data. These do not rank either."""
     outside_scores: Mapping[str, float]
-    """What `holdout.record` noted."""
     is_suspect: bool
     """Whether the winner scores so well that a column may leak the target."""
     ignored: int = 0
@@ -72,24 +121,17 @@ class Leaderboard(Decided, Result):
     """Under `ignore=`, the same candidates in the same order, with no row left out."""
     method_notes: tuple[str, ...] = ()
     decision: Decision
-    """Its risk is against all the rows. Its probability and rows are those of `comparison`."""
     comparison: Comparison | None
-    """The choice against the baseline or, if the choice is the baseline, its strongest rival."""
     metric_key: str = ""
     """Tells scorers of the same name apart."""
     rows_per_score: float = 1.0
     """The number of rows that a score adds up; 1 unless the metric is a total."""
     findings: tuple[Finding, ...] = ()
-    """Those of the audit that bear on these candidates."""
     other_scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """By metric and name, the scores under the further metrics that were asked for."""
     fit_times: Mapping[str, float] = field(default_factory=dict)
-    """By name, the seconds per fold on one core, where they are known."""
     predict_times: Mapping[str, float] = field(default_factory=dict)
     parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """For each candidate, the parameters in which those of its class differ."""
     weights: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """For each learned blend, the weight of each member."""
 
     @property
     def winner(self) -> str:
@@ -98,6 +140,7 @@ class Leaderboard(Decided, Result):
 
     @property
     def not_ranked(self) -> dict[str, str]:
+        """The reason for each candidate that failed or is outdated, by name."""
         return {**self.failed, **self.outdated}
 
     @property
@@ -165,11 +208,13 @@ class Leaderboard(Decided, Result):
 
     @property
     def suspicion(self) -> str:
+        """A warning if the best score is so close to perfect that it suggests a leak, or ""."""
         text = "A score this close to perfect often means that a column leaks the target."
         return text if self.is_suspect else ""
 
     @property
     def numbers(self) -> Numbers:
+        """The helper that formats this result's numbers for printing."""
         return numbers_for(self.standings, self.metric)
 
     @property
@@ -190,13 +235,51 @@ class Leaderboard(Decided, Result):
         return forest.forest_height(len(self.standings))
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to plain values that can be written as JSON.
+
+        Returns
+        -------
+        dict
+            The result's values by name. A number that is infinite or unknown is None.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.leaderboard().to_dict()["winner"]
+        'tuned'
+        """
         head = {"findings": findings_as_dicts(self.findings), "winner": self.winner}
         return (
             head | fields_of(self.decision) | fields_of(self, "decision", "findings", "metric_key")
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per candidate, best first, indexed by name."""
+        """Get one row per candidate, best first.
+
+        Returns
+        -------
+        DataFrame
+            It is indexed by name. The columns `score`, `difference`, `low` and `high` (the
+            interval), `p_value`, `paired_t`, `verdict`, `alone` (the verdict without the adjustment
+            for other candidates) and `probability` compare each row with the baseline. Then come
+            `contender`, each further metric, `fit_time`, `predict_time`, any `outside_score`, and a
+            `param_` column for each parameter that differs. `ignore` adds `score_all_rows` and
+            `verdict_all_rows`.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.leaderboard().to_frame()["score"].round(2).to_dict()
+        {'tuned': 0.51, 'ridge': 0.43}
+        """
         frame = standings_frame(self.standings, self.all_rows).set_index("name")
         frame["contender"] = frame.index.isin(self.contenders)
         times = {"fit_time": self.fit_times, "predict_time": self.predict_times}
@@ -210,7 +293,27 @@ class Leaderboard(Decided, Result):
         return frame
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw each candidate's difference from the baseline with its interval: a forest plot."""
+        """Plot each candidate's difference from the baseline, with its interval.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the plot.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge()).add("tuned", Ridge(0.1))
+        >>> study.leaderboard().plot().figure.savefig("leaderboard.png")
+        """
         from foldwise.plots import canvas, estimates, forest
 
         names, contenders = [each.name for each in self.standings], set(self.contenders)
@@ -231,7 +334,30 @@ class Leaderboard(Decided, Result):
         return ax
 
     def plot_outside(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the scores noted with `holdout.record` against the cross-validated ones."""
+        """Plot the scores noted with `Holdout.record` against the cross-validated ones.
+
+        At least one score must have been noted.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            The axes to draw on. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the plot.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> study.holdout.record("ridge", 0.41)
+        >>> study.leaderboard().plot_outside().figure.savefig("outside.png")
+        """
         from foldwise.plots import canvas, points
 
         if not self.outside_scores:

@@ -27,7 +27,40 @@ _MOST_PANELS = 8
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Search(Decided, Result):
-    """Every trial of a search, and the best one against the candidate that it is around."""
+    """The trials of a parameter search, from `Study.search`.
+
+    Pass it to `Study.keep` to make a candidate. A finished trial also has a name, such as
+    "ridge: search #2", that you can use like a candidate's.
+
+    Attributes
+    ----------
+    metric : str
+        The name of the metric.
+    comparison : Comparison or None
+        The best trial compared with the candidate that was searched. It is None if that candidate
+        has no score, and the choice is then the best trial.
+    decision : Decision
+        Which candidate to use, and why. Its `choice`, `probability`, `risk` and `rows_needed` are
+        attributes of this result too.
+    importance : dict of str to float
+        For each parameter, the share of the differences in rank between the trials that it explains
+        alone. It does not show a parameter that matters only together with another.
+    failed : dict of str to str
+        The reason for each trial that failed, by name.
+    tried : int
+        The number of distinct candidates that the intervals are adjusted for.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+    >>> search = study.search("ridge", {"alpha": [0.1, 10.0]})
+    >>> search.name, search.best
+    ('ridge: search', {'alpha': 0.1})
+    """
 
     record: SweepRecord
     metric: str
@@ -41,23 +74,20 @@ class Search(Decided, Result):
     """The number of folds that the finished trials are scored on."""
     best_index: int
     comparison: Comparison | None
-    """The best trial against the base. None if the base has no score."""
     decision: Decision
-    """That of `comparison`. Without one, the choice is the best trial."""
     importance: dict[str, float]
-    """For each parameter, the share of the differences between trials that it alone explains."""
     failed: dict[str, str]
-    """Why each trial that failed did, by its name."""
     tried: int
     method_notes: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
+        """The name of this search in `Study.searches`."""
         return self.record.label
 
     @property
     def best(self) -> Setting:
-        """The setting with the highest score, among the trials that finished."""
+        """The parameters of the finished trial with the highest score, as a dict."""
         return dict(self.settings[self.best_index])
 
     @property
@@ -97,7 +127,29 @@ class Search(Decided, Result):
         return panels.height_of(len(self._plotted()))
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per trial, in the order of their numbers. Only finished ones have a `score`."""
+        """Get one row per trial, in the order of their numbers.
+
+        Returns
+        -------
+        DataFrame
+            It is indexed by the trial's name, and starts with a column for each parameter. The
+            columns `score`, `difference`, `low` and `high` (the interval), `p_value`, `paired_t`,
+            `verdict`, `alone` (the verdict without the adjustment for other candidates) and
+            `probability` compare each row with the baseline. Only finished trials have these.
+            `early_score` is the score on the first folds, which dropped trials have too. `status`
+            is "ok", or says when a trial was dropped or why it failed.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> search = study.search("ridge", {"alpha": [0.1, 10.0]})
+        >>> search.to_frame()[["alpha", "score"]].round(2).values.tolist()
+        [[0.1, 0.51], [10.0, 0.14]]
+        """
         frame = standings_frame(self.standings, None).set_index("name")
         frame["early_score"], frame["status"] = self.early_scores, self._statuses()
         names = dict.fromkeys(name for setting in self.settings for name in setting)
@@ -111,6 +163,24 @@ class Search(Decided, Result):
         return frame
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to plain values that can be written as JSON.
+
+        Returns
+        -------
+        dict
+            The result's values by name. A number that is infinite or unknown is None.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> search = study.search("ridge", {"alpha": [0.1, 10.0]})
+        >>> search.to_dict()["best"]
+        {'alpha': 0.1}
+        """
         names = "name best metric comparison importance tried failed n_folds method_notes"
         trials = [
             vars(standing) | {"parameters": setting, "early_score": early, "status": status}
@@ -124,7 +194,30 @@ class Search(Decided, Result):
         )
 
     def plot(self, ax: "Axes | None" = None, parameter: str | None = None) -> "Axes":
-        """Draw each trial's score against each parameter, or one. Returns the first panel."""
+        """Plot each trial's score against each parameter, in one panel per parameter.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            The axes to draw on. None makes a new figure.
+        parameter : str, default=None
+            The only parameter to plot. None plots up to eight, the most important first.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The first panel.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> search = study.search("ridge", {"alpha": [0.1, 10.0]})
+        >>> search.plot(parameter="alpha").figure.savefig("search.png")
+        """
         from foldwise.plots import canvas, panels
 
         known = list(dict.fromkeys(name for setting in self.settings for name in setting))

@@ -40,7 +40,42 @@ _MOST_PRINTED = 12
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Sweep(Decided, Result):
-    """Every trial against the candidate that the sweep is around."""
+    """The values of one or two parameters, each compared with the candidate that was swept.
+
+    `Study.sweep`, `Study.ablate` and `Study.thresholds` return it. Pass it to `Study.keep` to make
+    a candidate. A single value also has a name, such as "ridge: alpha = 0.1", that you can use like
+    a candidate's.
+
+    Attributes
+    ----------
+    metric : str
+        The name of the metric.
+    baseline_score : float
+        The score of the candidate that was swept.
+    comparison : Comparison or None
+        The best value compared with that candidate. If no value is best, it is None and the choice
+        is that candidate.
+    decision : Decision
+        Which candidate to use, and why. Its `choice`, `probability`, `risk` and `rows_needed` are
+        attributes of this result too.
+    is_noise : bool
+        True if there is a `best`, but no value is shown to be better than another.
+    failed : dict of str to str
+        The reason for each value that failed, by name.
+    tried : int
+        The number of distinct candidates that the intervals are adjusted for.
+
+    Examples
+    --------
+    >>> import foldwise as fw
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+    >>> sweep = study.sweep("ridge", alpha=[0.1, 1.0, 10.0])
+    >>> sweep.best, sweep.choice
+    ({'alpha': 0.1}, 'ridge: alpha = 0.1')
+    """
 
     record: SweepRecord
     grid: Grid
@@ -49,16 +84,12 @@ class Sweep(Decided, Result):
     standings: tuple[Standing, ...]
     """One for each trial."""
     failed: dict[str, str]
-    """Why each value that failed did, by its name."""
     curve: Curve
     is_noise: bool
-    """Whether no value is shown to be better than another."""
     representative: str
     """The name of the value that stands for the sweep: the best or, among seeds, the median one."""
     comparison: Comparison | None
-    """The best value against the baseline."""
     decision: Decision
-    """That of `comparison`. If no value is best, the choice is the baseline."""
     tried: int
     positive_class: Any = None
     """For thresholds, the class whose probability they are for."""
@@ -73,16 +104,24 @@ class Sweep(Decided, Result):
 
     @property
     def name(self) -> str:
+        """The name of this sweep in `Study.sweeps`."""
         return self.record.label
 
     @property
     def best(self) -> Setting | None:
-        """The top of the smoothed curve. None for seeds, or if all values score the same."""
+        """The parameters at the top of the smoothed curve of scores, as a dict.
+
+        Smoothing keeps a single lucky value from winning. It is None for a sweep of seeds, or if
+        all values score the same.
+        """
         return self.curve.best and dict(self.curve.best)
 
     @property
     def plateau(self) -> list[Setting]:
-        """The unbroken run of values around `best` that are about as good."""
+        """The consecutive values around `best` that are about as good, as a list of dicts.
+
+        Their smoothed loss, such as 1 - R², is within 0.5% of the best one's.
+        """
         return [dict(setting) for setting in self.curve.plateau]
 
     @property
@@ -151,7 +190,32 @@ class Sweep(Decided, Result):
         return plot.height_of(self.grid)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per value. `status` says which failed, and which a race stopped and when."""
+        """Get one row per value, or per combination of two values.
+
+        Returns
+        -------
+        DataFrame
+            It starts with a column for each parameter. The columns `score`, `difference`, `low` and
+            `high` (the interval), `p_value`, `paired_t`, `verdict`, `alone` (the verdict without
+            the adjustment for other candidates) and `probability` compare each row with the
+            baseline. `smoothed` is the smoothed score. `status` is "ok", or says why a value failed
+            or when a race stopped it. A race adds `stopped_after`. `ignore` adds `score_all_rows`
+            and `verdict_all_rows`.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> sweep = study.sweep("ridge", alpha=[0.1, 1.0, 10.0])
+        >>> sweep.to_frame()[["alpha", "score", "verdict"]].round(2)
+           alpha  score     verdict
+        0    0.1   0.51      better
+        1    1.0   0.43  equivalent
+        2   10.0   0.14       worse
+        """
         frame = standings_frame(self.standings, self.all_rows).drop(columns="name")
         frame["smoothed"], frame["status"] = self.curve.smoothed, self._statuses()
         if self.record.raced_by:
@@ -165,6 +229,24 @@ class Sweep(Decided, Result):
         return frame
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to plain values that can be written as JSON.
+
+        Returns
+        -------
+        dict
+            The result's values by name. A number that is infinite or unknown is None.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> sweep = study.sweep("ridge", alpha=[0.1, 1.0, 10.0])
+        >>> sweep.to_dict()["best"]
+        {'alpha': 0.1}
+        """
         facts = {"name": self.name, "baseline": self.record.base_name}
         curve = {name: value for name, value in vars(self.curve).items() if name != "smoothed"}
         names = ("is_noise", "metric", "baseline_score", "comparison", "tried", "ignored", "failed")
@@ -180,9 +262,30 @@ class Sweep(Decided, Result):
     def plot(
         self, ax: "Axes | None" = None, kind: Literal["difference", "t", "3d"] = "difference"
     ) -> "Axes":
-        """Draw the difference from the baseline: a curve with its band, or a heat map.
+        """Plot the difference from the baseline: a curve with its interval, or a heat map.
 
-        `kind="t"` draws the paired t instead, and `kind="3d"` two parameters as a 3-D scatter.
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            The axes to draw on. None makes a new figure.
+        kind : {"difference", "t", "3d"}, default="difference"
+            "t" plots the paired t statistic instead, which you should not use to choose a value.
+            "3d" plots a sweep of two parameters as a 3-D scatter plot.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes with the plot.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> sweep = study.sweep("ridge", alpha=[0.1, 1.0, 10.0])
+        >>> sweep.plot().figure.savefig("sweep.png")
         """
         from foldwise.analyses.sweep import plot
         from foldwise.plots import estimates
@@ -206,7 +309,35 @@ class Sweep(Decided, Result):
         return drawing.surface(ax, is_3d=kind == "3d")
 
     def animate(self, path: str | os.PathLike[str], feature: Any = None, frames: int = 20) -> Path:
-        """Write a GIF of the out-of-fold predictions along one feature, as the parameter grows."""
+        """Write a GIF of the out-of-fold predictions along one feature, as the parameter grows.
+
+        It needs a sweep of one parameter, from a study that has its data. It makes no fit.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. Its name must end in ".gif".
+        feature : str or int, default=None
+            The numeric column for the horizontal axis. It is required if `X` has several.
+        frames : int, default=20
+            The largest number of frames. Each shows one value of the parameter.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> import foldwise as fw
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> study = fw.Study(X, y, repeats=1).add("ridge", Ridge())
+        >>> sweep = study.sweep("ridge", alpha=[0.1, 1.0, 10.0])
+        >>> sweep.animate("sweep.gif", feature="bmi", frames=2).name
+        'sweep.gif'
+        """
         if self._write_animation is None:
             raise FoldwiseError("A copy of a sweep has no predictions. Take it from study.sweeps.")
         self._write_animation(Path(path), feature, frames)

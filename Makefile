@@ -1,7 +1,7 @@
 # Each target makes its own environment; it needs only Python 3.11 or later.
 PYTHON ?= python3
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 
 demo: .venv/made
 	.venv/bin/foldwise demo
@@ -15,7 +15,11 @@ lint: .venv-dev/made
 	.venv-dev/bin/mypy
 	.venv-dev/bin/lint-imports
 
-.venv-dev/made: EXTRAS = [all,test,lint]
+docs: .venv-dev/made
+	.venv-dev/bin/mkdocs build
+	.venv-dev/bin/python -m docs.notebook
+
+.venv-dev/made: EXTRAS = [all,test,lint,docs]
 .venv/made .venv-dev/made: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --editable '.$(EXTRAS)'

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from lightgbm import LGBMClassifier, LGBMRegressor
+from lightgbm import LGBMRegressor
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
 import foldwise as fw
@@ -97,13 +97,11 @@ def _as_numbers(frame):
 
 def _matters(leak):
     """Whether it lowers the squared error by more than the width of that error's 95% interval."""
-    model = (LGBMClassifier if _has_classes(leak.y) else LGBMRegressor)(n_jobs=1, **_BOOSTER)
+    model = LGBMRegressor(n_jobs=1, **_BOOSTER)  # For two classes, its loss is the Brier score.
 
     def losses(X, cv, groups=None):
-        method = "predict_proba" if _has_classes(leak.y) else "predict"
         X = _as_numbers(X).to_numpy(float)
-        predicted = cross_val_predict(model, X, leak.y, cv=cv, groups=groups, method=method)
-        return (predicted.reshape(len(X), -1)[:, -1] - leak.y) ** 2
+        return (cross_val_predict(model, X, leak.y, cv=cv, groups=groups) - leak.y) ** 2
 
     shuffled = KFold(5, shuffle=True, random_state=0)
     leaky = losses(leak.X, shuffled)

@@ -207,7 +207,10 @@ class View:
     def _effects_again(self, candidate: Candidate) -> Array | None:
         recent = self._recent_effects
         if candidate.key not in recent:
-            recent[candidate.key] = self.design.evidence(*self._measure(candidate, False)).effects
+            # It may have been freed, while another with the same predictions is still in use.
+            alike = self._store.with_digest(str(candidate.digest))
+            stored = next((each for each in alike if each.repeats), candidate)
+            recent[candidate.key] = self.design.evidence(*self._measure(stored, False)).effects
         recent.move_to_end(candidate.key)
         if len(recent) > _RECENT_EFFECTS:
             recent.popitem(last=False)

@@ -1,4 +1,4 @@
-"""Signs in a table that cross-validation will mislead. They take no model; see docs/audit.md."""
+"""Signs in a table that cross-validation will mislead. The checks fit no model."""
 
 from foldwise.leaks.finding import DUPLICATES, Finding
 from foldwise.leaks.scan import scan

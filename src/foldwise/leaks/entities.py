@@ -48,6 +48,10 @@ def check_entity(
     if repeated < _LEAST_SHARE * sampled or not (is_named or has_many_values):
         return None
     alike = _likeness(column, target, beyond_trend=column.numbers is not None and not is_named)
+    # Neighbours share a measurement such as a longitude, and new rows will have neighbours too.
+    is_measured = column.numbers is not None and bool(np.any(column.numbers % 1 > 0))
+    if is_measured and not is_named and alike < 0.8:
+        return None
     if not (
         (alike >= 0.1 and is_named)
         or (alike >= 0.5 and typical_size <= 12)

@@ -1,6 +1,6 @@
 """Everything that a study stores as JSON.
 
-The names of these fields are the file format (docs/format.md), so renaming one needs a migration.
+The names of these fields are the file format (docs/studies.md), so renaming one needs a migration.
 Adding one with a default does not: readers skip the fields that they do not know.
 """
 

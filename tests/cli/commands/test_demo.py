@@ -4,6 +4,8 @@ from pathlib import Path
 def test_the_demo_tells_the_story(cli):
     story = cli("demo --out tour --json")
     assert 40 <= story["sweep"]["best"]["n_estimators"] <= 70
+    assert story["search"]["best"]["n_neighbors"] > 5
+    assert story["leaderboard"]["choice"] != "booster"
     assert story["trimming"]["difference"] > 0
     assert story["look"]["number"] == 1
     starts = {".png": b"\x89PNG", ".gif": b"GIF8", ".html": b"<!do"}

@@ -127,3 +127,20 @@ def test_months_as_a_spreadsheet_writes_them(read):
 def test_cells_that_can_be_read_in_two_ways(read, cells, cause):
     with pytest.raises(FoldwiseError, match=cause):
         read(cells)
+
+
+@pytest.mark.parametrize("cell", ["Leeds", '"Leeds, UK"', '"two\nlines"', "Köln"])
+@pytest.mark.parametrize(
+    ("odd_row", "cause"),
+    [(",", None), ("\u00a0,\u00a0", None), ("a,1,2", "has 3 cells"), ("x,y", "repeats the header")],
+)
+def test_an_odd_row_is_found_deep_in_a_large_file(tmp_path, monkeypatch, cell, odd_row, cause):
+    monkeypatch.setattr("foldwise.cli.files.delimited._BLOCK_LENGTH", 500)
+    rows, path = [f"{cell},{n}" for n in range(400)], tmp_path / "table.csv"
+    path.write_bytes("\r\n".join(["x,y", *rows[:300], odd_row, *rows[300:]]).encode())
+    if cause is None:
+        assert read_dataset(path, Dialect(), Roles("y")).target.tolist() == list(range(400))
+        return
+    line = 2 + 300 * (1 + cell.count("\n"))
+    with pytest.raises(FoldwiseError, match=f"Line {line} {cause}"):
+        read_dataset(path, Dialect(), Roles("y"))

@@ -17,3 +17,10 @@ def test_one_query_serves_every_number_of_neighbours(problem, labels, has_ties, 
 
 def test_nearly_as_many_neighbours_as_rows_are_fitted_plainly(problem):
     assert problem().check_shortcut([KNeighborsRegressor(count) for count in (2, 40)]) == 2
+
+
+def test_equal_votes_give_exactly_the_plain_probabilities(problem):
+    data, models = problem(["no", "yes"]), [KNeighborsClassifier(count) for count in (5, 10, 15)]
+    data.X = data.X.round(1)
+    for plain, quick in zip(data.run(models, shortcuts=False), data.run(models), strict=True):
+        assert [each.proba.tolist() for each in plain] == [each.proba.tolist() for each in quick]

@@ -44,7 +44,7 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
 
     X, y, _, _ = fw.datasets.noisy_sine()
     study = fw.Study(pd.DataFrame(X, columns=["x"]), y, repeats=5)
-    say(f"A sine wave with noise and a few wild values.\n{study}")
+    say(f"A sine wave with noise and a few extreme values.\n{study}")
     study.add("booster", GradientBoostingRegressor())
     study.add("neighbours", KNeighborsRegressor(n_neighbors=20))
     comparison = study.compare("neighbours")
@@ -55,6 +55,11 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
     save_plot(sweep, out / "sweep.png")
     sweep.animate(out / "trees.gif", frames=20)
     yield "sweep", "How many trees? One fit per fold serves every count.", sweep
+
+    search = study.search("neighbours")
+    study.keep("tuned neighbours", search)
+    save_plot(search, out / "search.png")
+    yield "search", "Which settings suit the neighbours? The ranges are built in.", search
 
     outliers = study.outliers("booster", threshold=1.5)
     save_plot(outliers, out / "outliers.png")
@@ -67,8 +72,8 @@ def _story(out: Path) -> Iterator[tuple[str, str, Any]]:
 
     leaderboard = study.leaderboard()
     save_plot(leaderboard, out / "leaderboard.png")
-    yield "leaderboard", "Which is best, adjusted for everything tried?", leaderboard
+    yield "leaderboard", "Which should you use, after everything tried?", leaderboard
 
     look = study.holdout.look(str(leaderboard.choice))
     study.report(out / "report.html")
-    yield "look", "One look at the rows that were set aside at the start.", look
+    yield "look", "Does the holdout agree? Its rows were set aside at the start.", look

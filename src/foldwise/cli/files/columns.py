@@ -109,7 +109,7 @@ def _categories(texts: list[str], rows: pd.Series, kind: Kind) -> tuple[Array, K
     spellings = kind.spellings
     if spellings is None:
         counts = np.bincount(rows + 1, minlength=len(texts) + 1)[1:].tolist()
-        are_ids = len(texts) > _MANY_TEXTS
+        are_ids = len(texts) > _MANY_TEXTS and len(set(map(str.casefold, texts))) == len(texts)
         spellings = {} if kind.verbatim or are_ids else usual_spellings(texts, counts)
     if not kind.verbatim and (error := next(filter(_FORMULA_ERRORS.__contains__, texts), None)):
         line = (rows == texts.index(error)).idxmax()

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Iterator
 
@@ -89,6 +90,8 @@ class RowSplitter:
         bare = self._bare(data)
         if any(b"\n%b\n" % row in bare for row in (self._first_row, sep * (n_cells - 1))):
             return 0
+        if not block.isascii() and re.search(rf'(?m)^[\s"{re.escape(self._sep)}]+$', block):
+            return 0  # A row of other kinds of space is empty too.
         values = np.frombuffer(data, np.uint8)
         ends, seps = np.flatnonzero(values == _NEWLINE), np.flatnonzero(values == sep[0])
         if b"\r" in data and (values[np.flatnonzero(values == _RETURN) + 1] != _NEWLINE).any():

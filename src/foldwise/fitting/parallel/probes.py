@@ -36,7 +36,8 @@ def code_of(recipe: Recipe) -> frozenset[Any]:
     models = list(parts(recipe.model))
     values = [recipe.features, *(recipe.fit_params or {}).values()]
     values += [value for model in models for value in settings_of(model).values()]
-    functions = (getattr(value, "__code__", type(value)) for value in values if callable(value))
+    # By name, since a library's class such as `partial` may hold the user's code.
+    functions = (getattr(each, "__code__", str(type(each))) for each in values if callable(each))
     kinds = {type(model) for model in models}
     methods = (tuple(id(getattr_static(kind, name, None)) for name in _METHODS) for kind in kinds)
     return frozenset([*kinds, *functions, *methods])

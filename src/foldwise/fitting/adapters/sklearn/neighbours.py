@@ -49,8 +49,10 @@ def _by_count(
     weights = np.ones_like(distances) if fitted.weights == "uniform" else _inverse(distances)
     found = []
     for count in counts:
-        own = weights[:, :count] / weights[:, :count].sum(axis=1, keepdims=True, dtype=float)
+        own = weights[:, :count].astype(float)
         values = np.einsum("rk,rk...->r...", own, targets[neighbours[:, :count]])
+        # Dividing last gives equal votes exactly equal probabilities, which rankings rely on.
+        values /= values.sum(axis=1, keepdims=True) if field == "proba" else own.sum(axis=1)
         # Which of two equally distant rows is taken depends on the query, so it is made again.
         is_tied = distances[:, count] - distances[:, count - 1] <= _TIE * distances[:, count]
         if field == "proba":  # Rounding must not decide between two equally likely classes.

@@ -22,7 +22,8 @@ plugins:
             docstring_section_style: list
             heading_level: 3
             members_order: source
-            filters: ["!^_"]
+            inherited_members: true
+            filters: ["!^_", "!^(card|describe|of|recommendation)$"]
             show_bases: false
             show_root_heading: true
             show_root_full_path: false

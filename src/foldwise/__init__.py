@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from foldwise.search_cv.estimator import SearchCV
     from foldwise.study import Study, compare
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = [
     "Audit",
     "Comparison",

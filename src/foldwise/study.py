@@ -33,7 +33,8 @@ from foldwise.data.folds import Split
 from foldwise.data.new_setup import SetupOptions
 from foldwise.data.rows import Array
 from foldwise.data.table import as_table, take_rows
-from foldwise.engine import adding, arguments, blending, registry
+from foldwise.engine import adding, arguments, blending, row_arguments
+from foldwise.engine import names as naming
 from foldwise.engine.audit import AuditRules
 from foldwise.engine.masks import Ignore
 from foldwise.engine.opening import open_session, start_session
@@ -288,7 +289,7 @@ class Study:
     @property
     def task(self) -> str:
         """Either "regression" or "classification"."""
-        return "regression" if self.classes is None else "classification"
+        return self._session.setup.rows.task
 
     @property
     def classes(self) -> Array | None:
@@ -370,9 +371,9 @@ class Study:
         ['ridge', 'two columns']
         """
         arguments.check_name(name)
-        arguments.check_fit_params(self._session, fit_params)
+        row_arguments.check_fit_params(self._session, fit_params)
         fit_rows = fit_rows.mask if isinstance(fit_rows, Outliers) else fit_rows
-        mask = arguments.read_fit_rows(self._session, fit_rows)
+        mask = row_arguments.read_fit_rows(self._session, fit_rows)
         adding.add_model(self._session, name, Recipe(model, features, mask, fit_params))
         return self
 
@@ -553,7 +554,7 @@ class Study:
         >>> study.names
         ['ridge']
         """
-        registry.remove(self._session.store, name)
+        naming.remove(self._session.store, name)
 
     def free(self, what: Literal["unused", "sweeps", "all"] = "unused") -> None:
         """Delete stored predictions to save space.
@@ -578,7 +579,7 @@ class Study:
         >>> study.remove("tuned")
         >>> study.free()
         """
-        registry.free(self._session.store, what)
+        naming.free(self._session.store, what)
 
     def sources(self, name: str) -> list[str]:
         """List the candidates to add again after a restart, before this one can be fitted.
@@ -1077,7 +1078,7 @@ class Study:
 
     def _ignore(self, ignore: Any) -> Ignore:
         share_or_mask = ignore.fraction if isinstance(ignore, Outliers) else ignore
-        return arguments.read_ignore(self._session, share_or_mask)
+        return row_arguments.read_ignore(self._session, share_or_mask)
 
 
 def compare(

@@ -65,7 +65,7 @@ def test_a_best_value_at_the_edge_is_pointed_out():
 
 def test_a_curve_of_noise_is_pointed_out():
     _, sweep = sweep_over([0.01, -0.02, 0.015, 0, -0.01])
-    assert "No value is surely better" in str(sweep)
+    assert "No value is shown to be better" in str(sweep)
 
 
 def test_a_parameter_that_changes_nothing_has_no_best():

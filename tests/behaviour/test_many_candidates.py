@@ -64,4 +64,6 @@ def test_quick_folds_are_committed_together(monkeypatch, tmp_path):
 @pytest.mark.parametrize("function", [lambda rows: rows, partial(np.clip, min=0)])
 def test_code_that_may_be_the_users_is_checked_in_every_job(function):
     assert is_library_code(code_of(Recipe(Ridge())))
-    assert not is_library_code(code_of(Recipe(make_pipeline(FunctionTransformer(function), Ridge()))))
+    assert not is_library_code(
+        code_of(Recipe(make_pipeline(FunctionTransformer(function), Ridge())))
+    )

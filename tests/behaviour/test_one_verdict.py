@@ -28,7 +28,7 @@ def test_sweeps_comparisons_and_leaderboards_agree(seed):
     row = study.leaderboard("ridge").to_frame().loc[sweep.representative]
     assert (row["low"], row["high"]) == best.interval
     value = study.compare("ridge: alpha = 25", "ridge")
-    assert ("No value is surely better" in str(sweep)) == (value.verdict == "undecided")
+    assert ("No value is shown to be better" in str(sweep)) == (value.verdict == "undecided")
     board = study.leaderboard()
     for name in board.to_frame().index:
         rivals = (study.compare(rival, name).verdict for rival in (board.winner, "mean"))

@@ -156,5 +156,5 @@ def test_several_classes_get_a_confusion_matrix_and_no_threshold(tmp_path, n_cla
     study = fw.Study(X, target, task="classification", repeats=1, n_jobs=1)
     words = words_of(study.add("m", LogisticRegression()).report(tmp_path / "r.html"))
     assert "Right and wrong classes" in words
-    assert "surest of the most likely class" in words
+    assert "most confident of the most likely class" in words
     assert "another threshold" not in words

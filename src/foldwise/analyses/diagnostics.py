@@ -138,8 +138,8 @@ class _Classifier:
             ),
             plot_description="The calibration curve: observed shares against stated probabilities",
             paragraphs=[
-                f"In the group of rows where it is surest of {what}, it states {top['stated']:.0%} "
-                f"on average, and the actual share is {top['observed']:.0%}.",
+                f"In the group of rows where it is most confident of {what}, it states "
+                f"{top['stated']:.0%} on average, and the actual share is {top['observed']:.0%}.",
                 "Each point is a group of rows, with the 95% interval of its actual share. The "
                 "probabilities can be trusted where the points lie near the line.",
             ],

@@ -72,7 +72,7 @@ def versions_used(session: Session) -> dict[str, str]:
 
 def fold_times(setup: Setup) -> list[str]:
     time, all_times = setup.rows.time, setup.all_rows.time
-    is_by_groups = setup.request.source == "drawn" and "forward" not in setup.request.cv
+    is_by_groups = setup.request.source == "drawn" and not setup.request.is_forward
     if time is None or all_times is None or is_by_groups:
         return []
     spans = [time[side] for fold in setup.folds[:_MOST_FOLDS_LISTED] for side in fold]

@@ -10,6 +10,7 @@ import pandas as pd
 from foldwise.analyses.comparison import Verdict, adjustment_note, verdict_of
 from foldwise.analyses.numbers import Numbers, chance
 from foldwise.data.messages import message
+from foldwise.data.text import count
 from foldwise.engine.verdicts import Verdicts
 from foldwise.inference import paired_t
 from foldwise.store.records import Candidate
@@ -106,3 +107,7 @@ def masking_remark(
     if differ := sum(masked.verdict not in (None, whole.verdict) for masked, whole in pairs):
         template += " On all rows, {differ:,} of the verdicts disagree with these."
     return message(template, ignored=ignored, differ=differ)
+
+
+def adjusted_for(tried: int) -> str:
+    return f"The intervals are adjusted for {count(tried, 'candidate')}."

@@ -77,7 +77,7 @@ roles = _together(
     _column("--allow", "Go on despite the audit's finding on it, or on duplicates.", multiple=True),
 )
 
-design = _together(
+study_options = _together(
     scoring,
     click.option(
         "--task",

@@ -78,6 +78,9 @@ class Source:
         flags = asdict(self.dialect), asdict(self.roles), asdict(self.options)
         session_of(study).store.source[_RECORD_NAME] = SourceRecord(file, *flags)
 
+    def dialect_for_new_rows(self, flags: Mapping[str, Any]) -> Dialect:
+        return replace(self.dialect.for_new_rows(), **given(flags, Dialect))
+
     def read(self) -> Dataset:
         return read_dataset(self.file, self.dialect, self.roles)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn import model_selection
 
 from foldwise.data.errors import FoldwiseError
-from foldwise.data.folds import Folds
+from foldwise.data.folds import Folds, keep_apart
 from foldwise.data.rows import Array, Rows
 from foldwise.data.setup import TrainingWindow, time_order
 from foldwise.data.splitting import draw_holdout
@@ -51,7 +51,7 @@ def holdout_for_folds(folds: Folds, rows: Rows, share: float, seed: int) -> Arra
     """A holdout that relates to the other rows as these test rows do to their training rows."""
     if rows.time is not None:
         assert rows.groups is not None
-        tests_new_groups = _keep_apart(folds, rows.groups) and not _run_forward(folds, rows.time)
+        tests_new_groups = keep_apart(folds, rows.groups) and not _run_forward(folds, rows.time)
         return draw_holdout(replace(rows, time=None) if tests_new_groups else rows, share, seed)
     if folds.runs_forward and (len(folds) > 1 or rows.groups is None):
         mask = draw_holdout(replace(rows, time=np.arange(len(rows))), share, seed)
@@ -89,10 +89,6 @@ def _last_of_each_class(rows: Rows, share: float) -> Array:
     sizes = by_class.transform("size")
     wanted = np.minimum((share * sizes).round(), sizes - 2)
     return (by_class.cumcount(ascending=False) < wanted).to_numpy()
-
-
-def _keep_apart(folds: Folds, groups: Array) -> bool:
-    return not any(np.isin(groups[test], groups[train]).any() for train, test in folds)
 
 
 def _run_forward(folds: Folds, time: Array) -> bool:

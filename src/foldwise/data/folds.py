@@ -7,7 +7,7 @@ from typing import Self, overload
 
 import numpy as np
 
-from foldwise.data.rows import Array
+from foldwise.data.rows import Array, Rows
 
 Split = tuple[Array, Array]
 
@@ -64,11 +64,18 @@ class Folds(Sequence[Split]):
     def __repr__(self) -> str:
         return f"<{len(self)} (train, test) pairs over {self.n_rows:,} rows>"
 
+    def imply_time(self, rows: Rows) -> bool:
+        """Folds that all run forward, as in TimeSeriesSplit, put the rows in time order."""
+        return rows.time is None and len(self) > 1 and self.runs_forward
+
+    def count_in(self, repeats: int) -> int:
+        return repeats * len(self) // self.repeats
+
     def slots(self, fold: int) -> slice:
         return slice(self.bounds[fold], self.bounds[fold + 1])
 
     def first_repeats(self, repeats: int) -> "Folds":
-        return replace(self.first(repeats * len(self) // self.repeats), repeats=repeats)
+        return replace(self.first(self.count_in(repeats)), repeats=repeats)
 
     def first(self, count: int) -> "Folds":
         """The first folds, which need not make up whole repeats."""
@@ -137,3 +144,8 @@ def _rest(test: Array, n_rows: int) -> Array:
     keep = np.ones(n_rows, dtype=bool)
     keep[test] = False
     return np.flatnonzero(keep)
+
+
+def keep_apart(splits: Iterable[Split], groups: Array) -> bool:
+    """Whether no group is on both sides of a split."""
+    return not any(np.isin(groups[test], groups[train]).any() for train, test in splits)

@@ -12,7 +12,7 @@ from foldwise.data import limits
 from foldwise.data.columns import RowArguments, index_of, is_whole
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.fold_structure import holdout_for_folds, holdout_for_splitter, window_of
-from foldwise.data.folds import Folds
+from foldwise.data.folds import Folds, keep_apart
 from foldwise.data.messages import message
 from foldwise.data.rows import Array, Rows
 from foldwise.data.setup import Setup, SplitRequest
@@ -148,7 +148,7 @@ def _check_holdout(mask: Array, rows: Rows, share: float) -> None:
             )
         )
     grouped = rows.groups if rows.time is None and not share else None
-    if grouped is not None and np.isin(grouped[mask], grouped[~mask]).any():
+    if grouped is not None and not keep_apart([(~mask, mask)], grouped):
         raise FoldwiseError(
             "The holdout mask splits a group, so the holdout would leak. Mask whole groups, or "
             "give a share."

@@ -77,7 +77,7 @@ def _holdout_difference(stored: Setup, given: Setup) -> str | None:
 def _fold_difference(stored: Setup, given: Setup, draw_again: Callable[[], Setup]) -> str | None:
     old, new = stored.request, given.request
     if old.cv != new.cv:
-        has_window = " with a " in old.cv + new.cv
+        has_window = old.has_window or new.has_window
         asked = "{folds_asked}, {gap} or {window}" if has_window else "{folds_asked}"
         return message(asked + " was {old} and is now {new}", old=old.cv, new=new.cv)
     # A drawn holdout may have taken the place of some of the stored pairs.

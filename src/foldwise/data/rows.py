@@ -1,7 +1,7 @@
 """What a study knows about each row, apart from its features."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,20 @@ class Rows:
         labels = [] if self.classes is None else list(self.classes)
         return labels.index(self.positive) if self.positive in labels else len(labels) - 1
 
+    @property
+    def task(self) -> Literal["regression", "classification"]:
+        return "regression" if self.classes is None else "classification"
+
+    @property
+    def n_classes(self) -> int:
+        """0 for regression."""
+        return 0 if self.classes is None else len(self.classes)
+
+    def counted(self, ignore: Array | None) -> Array:
+        """True for the rows that have weight and are not ignored."""
+        has_weight = np.ones(len(self), dtype=bool) if self.weights is None else self.weights > 0
+        return has_weight if ignore is None else has_weight & ~ignore
+
     def take(self, positions: Array) -> Self:
         """Those rows alone, with the same classes."""
         columns = {name: getattr(self, name) for name in ("target", "groups", "time", "weights")}
@@ -61,3 +75,8 @@ class Rows:
             return self
         present, target = np.unique(self.target, return_inverse=True)
         return replace(self, target=target, classes=self.classes[present])
+
+
+def evenly_spaced(count: int, most: int) -> list[int]:
+    """Up to `most` of the positions below `count`, with the first and the last."""
+    return np.linspace(0, count - 1, min(most, count)).round().astype(int).tolist()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from foldwise.data.folds import Folds
 from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table, take_rows
 from foldwise.data.time_window import TimeWindow
 
 
@@ -22,6 +23,15 @@ class SplitRequest:
     """A description of the folds."""
     source: Literal["drawn", "splitter", "generator", "pairs"]
     """Where the folds came from. A generator, of pairs or of random numbers, runs only once."""
+
+    # The description is stored, so its wording is part of the file format.
+    @property
+    def is_forward(self) -> bool:
+        return "forward" in self.cv
+
+    @property
+    def has_window(self) -> bool:
+        return " with a " in self.cv
 
 
 @dataclass(frozen=True)
@@ -77,8 +87,11 @@ class Setup:
         classes = self.rows.classes
         return None if classes is None else classes[list(self.class_order or range(len(classes)))]
 
+    def without_holdout(self, X: Table) -> Table:
+        return take_rows(X, self.positions) if self.holdout.any() else X
+
     def folds_in(self, repeats: int) -> int:
-        return repeats * len(self.folds) // self.folds.repeats
+        return self.folds.count_in(repeats)
 
     def spread(self, values: Array, fill: object) -> Array:
         """Lay values that have one entry for each of `rows` out over the user's table."""

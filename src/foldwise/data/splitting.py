@@ -16,7 +16,7 @@ from sklearn.model_selection import (
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from foldwise.data.errors import FoldwiseError
-from foldwise.data.folds import Folds, Split
+from foldwise.data.folds import Folds, Split, keep_apart
 from foldwise.data.messages import message
 from foldwise.data.rows import Array, Rows
 from foldwise.data.time_window import earlier_by
@@ -82,7 +82,7 @@ def suits_rows(splitter: Any, rows: Rows) -> bool:
         return bool(get_routing_for_object(splitter).consumes("split", ["groups"]))
     try:  # The user's own splitter may not declare that it takes groups, so try it.
         splits = copy.deepcopy(splitter).split(rows.target, rows.target, rows.groups)
-        return not any(np.isin(rows.groups[b], rows.groups[a]).any() for a, b in splits)
+        return keep_apart(splits, rows.groups)
     except Exception:
         return False
 

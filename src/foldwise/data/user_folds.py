@@ -10,7 +10,7 @@ from sklearn.model_selection import PredefinedSplit
 
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError, notice
-from foldwise.data.folds import Folds, Split
+from foldwise.data.folds import Folds, Split, keep_apart
 from foldwise.data.rows import Array, Rows
 from foldwise.data.setup import time_order
 from foldwise.data.table import Table, take_rows
@@ -102,7 +102,7 @@ def notice_training_on_the_future(folds: Folds, rows: Rows) -> None:
     time, groups = rows.time, rows.groups
     if time is None or not any(time[train].max() >= time[test].min() for train, test in folds):
         return
-    if groups is None or any(np.isin(groups[test], groups[train]).any() for train, test in folds):
+    if groups is None or not keep_apart(folds, groups):
         notice(
             "Some folds of cv train on rows as late as, or later than, their test rows. A "
             "splitter's own gap counts rows, not times. Give the study gap=, in units of time."
@@ -112,7 +112,7 @@ def notice_training_on_the_future(folds: Folds, rows: Rows) -> None:
 def check_size(n_folds: int, n_slots: int, rows: Rows) -> None:
     remedy = "Use fewer folds or repeats, or a sample of the rows."
     limits.check_count(n_folds, limits.FOLDS, "folds", remedy)
-    size = limits.prediction_bytes(n_slots, 0 if rows.classes is None else len(rows.classes))
+    size = limits.prediction_bytes(n_slots, rows.n_classes)
     limits.check_bytes(size, limits.CANDIDATE_BYTES, remedy)
 
 
@@ -126,7 +126,7 @@ def _problem(train: Array, test: Array, rows: Rows) -> str | None:
         return "lists a test row twice. List each once."
     # With time as well, forecasting known groups is a fair question, and the user's to ask.
     grouped = rows.groups if rows.time is None else None
-    if grouped is not None and np.isin(grouped[test], grouped[train]).any():
+    if grouped is not None and not keep_apart([(train, test)], grouped):
         return (
             "puts a group on both sides, training and test, which leaks. Use a splitter that "
             "knows groups, such as GroupKFold, or a number of folds."

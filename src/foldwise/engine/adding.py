@@ -10,9 +10,8 @@ from foldwise.data.outside_predictions import read_predictions
 from foldwise.data.text import to_text
 from foldwise.engine.audit import store_findings
 from foldwise.engine.candidate_audit import audit_candidate
+from foldwise.engine.names import bind, note_failure
 from foldwise.engine.recipes import find_recipe
-from foldwise.engine.registry import bind, note_failure
-from foldwise.engine.runner import KnownRecipe
 from foldwise.engine.session import Session
 from foldwise.engine.version_1 import check_adopted_columns
 from foldwise.fitting import Recipe, has_its_own_score, plain_parameters
@@ -50,7 +49,7 @@ def add_model(session: Session, name: str, recipe: Recipe) -> Candidate:
 def fit_model(session: Session, label: str, recipe: Recipe) -> Candidate:
     """Fit what is missing, and keep the recipe at hand, without putting a name on the list."""
     findings = check_recipe(session, recipe)
-    draft = Candidate("", label, recipe.describe(), inputs=_note_inputs(session, recipe))
+    draft = _draft(session, label, recipe)
     candidate = _fit(session, draft, recipe, verify_again=True)
     store_findings(session.store, candidate.key, findings)
     session.added[label] = replace(candidate, description=draft.description), recipe
@@ -61,7 +60,7 @@ def register_model(session: Session, label: str, recipe: Recipe) -> Candidate:
     """Keep a recipe at hand without fitting it, as the base of a search."""
     check_target_is_hidden(recipe, session.setup)
     findings = audit_candidate(session, recipe)
-    draft = Candidate("", label, recipe.describe(), inputs=_note_inputs(session, recipe))
+    draft = _draft(session, label, recipe)
     key = _register(session, draft, recipe, False)
     store_findings(session.store, key, findings)
     return replace(session.store.candidate(key), label=label)
@@ -69,7 +68,7 @@ def register_model(session: Session, label: str, recipe: Recipe) -> Candidate:
 
 def recall_unfitted(session: Session, stored: Candidate, recipe: Recipe) -> None:
     """Give such a base its recipe again. It has no predictions by which to recognise it."""
-    session.runner.recipes[stored.key] = KnownRecipe(recipe, session.runner.hashes([recipe])[0])
+    session.runner.remember(stored.key, recipe)
 
 
 def add_predictions(session: Session, name: str, given: Any) -> None:
@@ -114,6 +113,10 @@ def base_of_sweep(session: Session, name: str, verify_again: bool) -> tuple[Cand
             notice(f"Code or values that {name!r} uses have changed, so it was fitted again.")
         bind(session.store, name, base.key, registry.names[name].added)
     return base, recipe
+
+
+def _draft(session: Session, label: str, recipe: Recipe) -> Candidate:
+    return Candidate("", label, recipe.describe(), inputs=_note_inputs(session, recipe))
 
 
 def _fit(session: Session, draft: Candidate, recipe: Recipe, verify_again: bool) -> Candidate:

@@ -12,7 +12,8 @@ from foldwise.data.errors import FoldwiseError
 from foldwise.data.predictions import average
 from foldwise.data.text import first_few
 from foldwise.engine.learned_blends import add_learned_blend, all_that_can_be_blended
-from foldwise.engine.registry import Registry, bind
+from foldwise.engine.names import bind
+from foldwise.engine.registry import Registry
 from foldwise.engine.scoring import check_not_freed
 from foldwise.engine.session import Session
 from foldwise.engine.verdicts import Verdicts

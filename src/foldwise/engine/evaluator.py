@@ -14,10 +14,7 @@ from foldwise.metrics import Aggregation, Metric, Scorer, check_folds, pool_if_n
 
 
 def with_implied_time(rows: Rows, folds: Folds) -> Rows:
-    """Folds that all run forward, as TimeSeriesSplit's do, say that the rows are in time order."""
-    if rows.time is None and len(folds) > 1 and folds.runs_forward:
-        return replace(rows, time=np.arange(len(rows)))
-    return rows
+    return replace(rows, time=np.arange(len(rows))) if folds.imply_time(rows) else rows
 
 
 class Evaluator:

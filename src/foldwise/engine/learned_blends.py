@@ -10,8 +10,9 @@ from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.folds import Folds
 from foldwise.data.predictions import Predictions, average, check_has_probabilities
-from foldwise.data.rows import Array
-from foldwise.engine.registry import Registry, bind
+from foldwise.data.rows import Array, evenly_spaced
+from foldwise.engine.names import bind
+from foldwise.engine.registry import Registry
 from foldwise.engine.scoring import View
 from foldwise.engine.session import Session
 from foldwise.metrics import GreedySelection
@@ -40,7 +41,7 @@ def add_learned_blend(
     """Store a blend of some of the pool, chosen by the view's metric on the view's rows.
 
     The final model gets weights learned on all rows. Each fold's stored predictions get weights
-    learned on that fold's training rows, so the score includes the luck of choosing them.
+    learned on that fold's training rows, so the score has no selection bias from them.
     Each of the pool must have a score. `searches` are those that its trials come from.
     """
     if not view.metric.has_code:
@@ -80,8 +81,7 @@ def all_that_can_be_blended(session: Session, registry: Registry) -> list[Candid
     for record in (each for each in registry.sweeps.values() if not each.of_thresholds):
         trials = list(filter(None, registry.trials_of(record)))
         most = len(trials) if record.search else _MOST_FROM_A_SWEEP
-        places = np.linspace(0, len(trials) - 1, min(most, len(trials)))
-        found += [trials[round(place)] for place in places]
+        found += [trials[place] for place in evenly_spaced(len(trials), most)]
     usable = (each for each in found if each.repeats and not registry.why_outdated(each))
     return [
         each
@@ -141,9 +141,7 @@ class WeightLearner:
 
 def counted_slots(session: Session, folds: Folds, ignore: Array | None) -> Array:
     """Those whose rows have weight and are not ignored."""
-    weights = session.setup.rows.weights
-    counts = np.ones(folds.n_rows, dtype=bool) if weights is None else weights > 0
-    return np.flatnonzero((counts if ignore is None else counts & ~ignore)[folds.tested])
+    return np.flatnonzero(session.setup.rows.counted(ignore)[folds.tested])
 
 
 def _blended_folds(

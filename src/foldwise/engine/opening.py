@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from foldwise.data.columns import is_whole
-from foldwise.data.errors import FoldwiseError, StoreError, listing, notice
+from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.data.messages import message
 from foldwise.data.new_setup import SetupOptions, new_setup
 from foldwise.data.reopening import reconcile
 from foldwise.data.setup import Setup
-from foldwise.data.table import Table, take_rows
+from foldwise.data.table import Table
 from foldwise.engine.audit import TABLE, AuditRules, audit_table, store_findings
 from foldwise.engine.evaluator import Evaluator
 from foldwise.engine.runner import FitOptions
@@ -23,6 +23,7 @@ from foldwise.engine.version_1 import adopt_columns, with_seed_mode
 from foldwise.metrics import resolve_metric, task_of_scoring
 from foldwise.store import Store, stored_setup
 from foldwise.store.records import MetricRecord
+from foldwise.store.store import empty_study_error
 
 
 def start_session(
@@ -41,7 +42,7 @@ def start_session(
     setup_options = replace(setup_options, task=setup_options.task or task_of_scoring(scoring))
     draw = partial(new_setup, X, y, setup_options, _seed(random_state, stored), stored)
     setup = reconcile(stored, draw(), draw, path) if stored and path else draw()
-    table = take_rows(X, setup.positions) if setup.holdout.any() else X
+    table = setup.without_holdout(X)
     metric = resolve_metric(scoring, setup.rows, table)
     Evaluator(metric, setup.rows, setup.folds, table=table)  # Refuses folds that it cannot score.
     findings = audit_table(table, setup, audit_rules)
@@ -67,7 +68,7 @@ def open_session(path: Path) -> Session:
     store = Store(path, create=False)
     setup = store.read_setup()
     if setup is None:
-        raise StoreError(f"{path} is empty: no study was stored in it. Check the path.")
+        raise empty_study_error(path)
     metric = MetricRecord.from_json(store.settings["scoring"])
     return Session(setup, store, metric, None, FitOptions())
 

@@ -5,7 +5,6 @@ from typing import Any
 from foldwise.data.errors import FoldwiseError, listing
 from foldwise.data.table import take_rows
 from foldwise.engine.registry import Registry
-from foldwise.engine.runner import KnownRecipe
 from foldwise.engine.session import Session
 from foldwise.engine.variants import rebuild
 from foldwise.estimators.final import Member, fit_final
@@ -80,7 +79,7 @@ def _recall(session: Session, registry: Registry, candidate: Candidate) -> Recip
             recipe = base and rebuild(base, candidate.origin, session.table)
         if recipe is None:
             return None
-        recipes[candidate.key] = KnownRecipe(recipe, session.runner.hashes([recipe])[0])
+        session.runner.remember(candidate.key, recipe)
     return recipes[candidate.key].recipe
 
 

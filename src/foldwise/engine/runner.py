@@ -83,6 +83,9 @@ class Runner:
                 hashes[place] = digest_of_json([hashes[place], by_row[shared]])
         return hashes
 
+    def remember(self, key: str, recipe: Recipe) -> None:
+        self.recipes[key] = KnownRecipe(recipe, self.hashes([recipe])[0])
+
     def register(
         self, drafts: Sequence[Candidate], recipes: Sequence[Recipe], verify_again: bool = False
     ) -> list[str]:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from foldwise.data.digests import column_digests
 from foldwise.data.setup import Setup
-from foldwise.data.table import Table, take_rows
+from foldwise.data.table import Table
 from foldwise.engine.audit import AuditRules
 from foldwise.engine.registry import Registry
 from foldwise.engine.runner import FitOptions, Runner
@@ -28,7 +28,7 @@ class Session:
         options: FitOptions,
     ) -> None:
         self.setup, self.store = setup, store
-        self.table = take_rows(X, setup.positions) if X is not None and setup.holdout.any() else X
+        self.table = None if X is None else setup.without_holdout(X)
         """The features outside the holdout."""
         self.scoring = Scoring(setup, store, self.table, metric)
         self.runner = Runner(self.scoring, X, options)

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.data import limits
 from foldwise.data.errors import FitError, FitTypeError
-from foldwise.data.messages import message
 from foldwise.data.text import unused_name
 from foldwise.engine.identity import count_stopped
 from foldwise.engine.masks import Ignore
@@ -19,25 +17,6 @@ from foldwise.engine.session import Session
 from foldwise.engine.variants import Variant
 from foldwise.engine.verdicts import Verdicts
 from foldwise.store.records import Candidate, SweepRecord, Trial
-
-
-def check_room(session: Session, n_trials: int, n_folds: int | None = None) -> None:
-    size = n_trials * _bytes_per_trial(session, n_folds)
-    if session.store.path is None:
-        remedy = "Try fewer values, use fewer repeats, or keep the study on disk with {path}."
-        limits.check_bytes(size, limits.CALL_BYTES_IN_MEMORY, message(remedy))
-    limits.check_bytes(size, limits.CALL_BYTES_ON_DISK, "Try fewer values or repeats.")
-
-
-def room_for_trials(session: Session, n_folds: int) -> int:
-    limit = limits.CALL_BYTES_ON_DISK if session.store.path else limits.CALL_BYTES_IN_MEMORY
-    return limit // _bytes_per_trial(session, n_folds)
-
-
-def _bytes_per_trial(session: Session, n_folds: int | None) -> int:
-    rows, folds = session.setup.rows, session.setup.folds
-    n_classes = 0 if rows.classes is None else len(rows.classes)
-    return limits.prediction_bytes(int(folds.bounds[n_folds or len(folds)]), n_classes)
 
 
 def run_trials(
@@ -97,6 +76,11 @@ def with_scoring(session: Session, sweep: SweepRecord, scoring: Any, ignore: Ign
     metric = None if scoring is None else session.scoring.record_of(scoring)
     rows = np.flatnonzero(ignore).tolist() if isinstance(ignore, np.ndarray) else ignore
     return replace(sweep, metric=metric, ignore=rows)
+
+
+def view_for(session: Session, scoring: Any, ignore: Ignore) -> View:
+    """Making it refuses an unsuitable metric or mask before any fit. A share needs predictions."""
+    return session.scoring.view(scoring, ignore if isinstance(ignore, np.ndarray) else None)
 
 
 def verdicts_as_asked(session: Session, registry: Registry, sweep: SweepRecord) -> Verdicts:

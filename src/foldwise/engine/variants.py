@@ -6,13 +6,11 @@ from collections.abc import Hashable, Iterable, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.messages import message
 from foldwise.data.table import Table, column_names
-from foldwise.data.text import from_text, is_literal, numbered, setting_text, to_text
+from foldwise.data.text import from_text, is_literal, numbered, python_value, setting_text, to_text
 from foldwise.fitting import Recipe, apply_features
 from foldwise.store.records import Origin
 
@@ -59,10 +57,13 @@ def parameter_variants(base: Recipe, values: ParameterValues) -> list[Variant]:
     for texts in itertools.product(*values.values()):
         parameters = dict(zip(values, texts, strict=True))
         setting = {name: values[name][text] for name, text in parameters.items()}
-        described = f"{description} with {setting_text(setting)}"
-        recipe = base.with_params(setting)
-        variants.append(Variant(parameters, recipe, Origin(setting=parameters), described))
+        variants.append(variant_of(base, description, parameters, setting))
     return variants
+
+
+def variant_of(base: Recipe, description: str, texts: dict[str, str], setting: Setting) -> Variant:
+    described = f"{description} with {setting_text(setting)}"
+    return Variant(texts, base.with_params(setting), Origin(setting=texts), described)
 
 
 def columns_seen(recipe: Recipe, X: Table) -> list[Any]:
@@ -121,7 +122,7 @@ def _values(name: str, given: Any) -> list[Any]:
     limits.check_count(len(listed), limits.SWEEP_VALUES, "values in a sweep", _FEWER)
     if not listed:
         raise FoldwiseError(f"{name} has no values. Give at least one.")
-    values = [value.item() if isinstance(value, np.generic) else value for value in listed]
+    values = [python_value(value) for value in listed]
     if isinstance(given, set | frozenset):
         values.sort(key=to_text)
     # Rounded log ranges repeat values. Objects may differ where their descriptions do not.
@@ -138,4 +139,4 @@ def _as_set(columns: Any, known: set[Any]) -> tuple[Any, ...]:
         listed = list(itertools.islice(columns, _MOST_COLUMNS))  # type: ignore[call-overload]
     if not all(isinstance(each, Hashable) for each in listed) or len(listed) == _MOST_COLUMNS:
         raise FoldwiseError("Each thing to leave out must be a column, or a list of columns.")
-    return tuple(each.item() if isinstance(each, np.generic) else each for each in listed)
+    return tuple(python_value(each) for each in listed)

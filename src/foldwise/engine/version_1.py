@@ -62,7 +62,7 @@ def check_adopted_columns(session: Session, old: Candidate, new: Candidate) -> N
 
 
 def check_holdout_follows_folds(setup: Setup) -> None:
-    is_forward = setup.rows.time is None and len(setup.folds) > 1 and setup.folds.runs_forward
+    is_forward = setup.folds.imply_time(setup.rows)
     was_drawn = setup.request.holdout is not None and setup.rows.groups is None
     if is_forward and was_drawn and not setup.holdout_is_last:
         raise FoldwiseError(

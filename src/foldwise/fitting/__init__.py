@@ -6,9 +6,10 @@ a library's shortcut (`adapters`) or makes plain fits (`train`, `predict`).
 
 from foldwise.fitting.adapters import BOOSTERS
 from foldwise.fitting.adapters.base import is_seed
+from foldwise.fitting.checks import check_holdout_unseen
 from foldwise.fitting.copying import plain_parameters, with_parameters
 from foldwise.fitting.features import apply_features
-from foldwise.fitting.fitter import Fitter, check_holdout_unseen
+from foldwise.fitting.fitter import Fitter
 from foldwise.fitting.models import has_its_own_score, task_of_model
 from foldwise.fitting.plan import one_fit_serves
 from foldwise.fitting.recipe import Recipe

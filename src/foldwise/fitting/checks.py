@@ -13,10 +13,12 @@ from foldwise.data.errors import FoldwiseError, listing, notice
 from foldwise.data.messages import message
 from foldwise.data.predictions import METHODS
 from foldwise.data.rows import Array, Rows
+from foldwise.data.table import Table
 from foldwise.fitting.adapters import ADAPTERS
 from foldwise.fitting.adapters.base import Model, library_of
 from foldwise.fitting.copying import deep_copy
 from foldwise.fitting.early_stopping import check_early_stopping
+from foldwise.fitting.features import apply_features
 from foldwise.fitting.inner_splits import unadaptable_parts
 from foldwise.fitting.models import (
     last_step,
@@ -30,6 +32,7 @@ from foldwise.fitting.models import (
 )
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.sample import WEIGHT, is_per_row, keyword_of
+from foldwise.fitting.validation_sets import check_unseen, validation_sets
 from foldwise.fitting.weights import route_weights
 
 _OFFSETS = {keyword for adapter in ADAPTERS for keyword in adapter.offset_keywords}
@@ -58,7 +61,7 @@ def check_model(model: Model, rows: Rows, responses: Collection[str]) -> None:
 
 
 def _check_task(model: Model, rows: Rows) -> None:
-    task = "regression" if rows.classes is None else "classification"
+    task = rows.task
     if task_of_model(model) in (task, None):
         return
     if rows.classes is None:
@@ -156,3 +159,9 @@ def _give_notices(recipe: Recipe, rows: Rows) -> None:
             "This candidate holds a model that is already fitted. If it was fitted on any of the "
             "study's rows, its scores are too good."
         )
+
+
+def check_holdout_unseen(recipe: Recipe, X_holdout: Table) -> None:
+    """Refuse a validation set that holds any of the holdout's rows, given before `features`."""
+    if X_holdout.shape[0] and validation_sets(recipe.fit_params):
+        check_unseen(recipe.fit_params, apply_features(recipe.features, X_holdout), "the holdout")

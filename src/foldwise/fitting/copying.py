@@ -11,6 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 
 from foldwise.data.errors import FoldwiseError, unknown
+from foldwise.data.text import python_value
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.base import Model, library_of
 from foldwise.fitting.models import name_of, parts, settings_of
@@ -99,7 +100,7 @@ def with_parameters(model: Model, params: Mapping[str, Any]) -> Model:
     # A whole step is replaced before any parameter inside it is set.
     for path in sorted(params, key=lambda path: path.count("__")):
         value = params[path]
-        _set(model, path, value.item() if isinstance(value, np.generic) else value)
+        _set(model, path, python_value(value))
     return model
 
 

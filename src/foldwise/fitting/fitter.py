@@ -12,14 +12,14 @@ from foldwise.data.rows import Rows
 from foldwise.data.table import Table
 from foldwise.data.threads import count_workers
 from foldwise.fitting.checks import check_fitting, check_model
-from foldwise.fitting.features import apply_features, check_row_by_row
+from foldwise.fitting.features import check_row_by_row
 from foldwise.fitting.models import is_thread_safe
 from foldwise.fitting.parallel.execution import Execution
 from foldwise.fitting.parallel.feedback import Progress, warnings_once
 from foldwise.fitting.plan import plan, plan_model
 from foldwise.fitting.recipe import Recipe
 from foldwise.fitting.tables import Tables
-from foldwise.fitting.validation_sets import check_unseen, check_untransformed, validation_sets
+from foldwise.fitting.validation_sets import check_unseen, check_untransformed
 from foldwise.fitting.work import Outcome, Work
 from foldwise.keys import fingerprint
 
@@ -121,9 +121,3 @@ class Fitter:
         is_safe = all(is_thread_safe(models[k], recipes[k].fit_params or ()) for k in recipes)
         needed = self._responses or ("predict",)
         return Work(candidates, self._rows, folds, self._seed, is_safe, self._vary_seeds, needed)
-
-
-def check_holdout_unseen(recipe: Recipe, X_holdout: Table) -> None:
-    """Refuse a validation set that holds any of the holdout's rows, given before `features`."""
-    if X_holdout.shape[0] and validation_sets(recipe.fit_params):
-        check_unseen(recipe.fit_params, apply_features(recipe.features, X_holdout), "the holdout")

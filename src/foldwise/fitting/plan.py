@@ -88,7 +88,7 @@ def plan(
     workers: int,
 ) -> list[Task]:
     """The tasks, table by table and then fold by fold, so that a failure is known early."""
-    values_per_row = 1 if rows.classes is None else 1 + 2 * len(rows.classes)
+    values_per_row = 1 + 2 * rows.n_classes
     tasks, sizes = [], folds.test_sizes.tolist()
     for groups in _groups(candidates).values():
         due: dict[int, dict[Hashable, list[Any]]] = defaultdict(lambda: defaultdict(list))

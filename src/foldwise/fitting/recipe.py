@@ -10,6 +10,7 @@ import numpy as np
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Array, Rows
 from foldwise.data.table import Table, as_table, column_names, take_columns
+from foldwise.data.text import python_value
 from foldwise.fitting.adapters.base import Model
 from foldwise.fitting.columns import Removal
 from foldwise.fitting.copying import copy_model, deep_copy, prepared, with_parameters
@@ -127,7 +128,7 @@ def _snapshot_features(features: Any) -> Features:
             f"features is a {type(features).__name__}. Give a list of columns, such as "
             "['age', 'height'], or a function of the table."
         )
-    columns = [each.item() if isinstance(each, np.generic) else each for each in features]
+    columns = [python_value(each) for each in features]
     if not columns:
         raise FoldwiseError("features lists no column. Name at least one, or leave it out.")
     if any(isinstance(column, bool) for column in columns):

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr
 
-from foldwise.data.rows import Array
+from foldwise.data.rows import Array, evenly_spaced
 from foldwise.data.threads import limit_threads
 from foldwise.inference.design import Design, Evidence
 from foldwise.inference.estimate import ALPHA
@@ -113,8 +113,7 @@ def count_pairs(count: int) -> int:
 def sample_by_score(evidence: Sequence[Evidence], most: int) -> list[Evidence]:
     """Up to `most` of them, spread evenly from the lowest score to the highest."""
     ranked = sorted(evidence, key=lambda each: (each.score, each.concentration))
-    places = np.linspace(0, len(ranked) - 1, min(most, len(ranked))).round().astype(int)
-    return [ranked[place] for place in places.tolist()]
+    return [ranked[place] for place in evenly_spaced(len(ranked), most)]
 
 
 def _draws(loadings: Array) -> Array:

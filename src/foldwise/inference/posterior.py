@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scipy.special import ndtr, ndtri, stdtr
 
-_MOST_SURE = 1e-12
+_SMALLEST_PROBABILITY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Posterior:
         if not self.mean:
             return 0.5
         z = self.mean / self.error if self.error else math.copysign(math.inf, self.mean)
-        return min(max(float(stdtr(self.df, z)), _MOST_SURE), 1 - _MOST_SURE)
+        return min(max(float(stdtr(self.df, z)), _SMALLEST_PROBABILITY), 1 - _SMALLEST_PROBABILITY)
 
     def risk(self, takes_challenger: bool) -> float:
         """The expected loss of a choice: the normal loss integral (Raiffa and Schlaifer 1961)."""

@@ -49,7 +49,7 @@ class Shrinkage:
         self._use_effects = all(each.has_effects for each in evidence)
         ranked = sample_by_score(list(dict.fromkeys(evidence)), _MOST_CANDIDATES)
         self._deviation = cache(self._measure_deviation)
-        self._luck = 0.0
+        self._noise_share = 0.0
         """The share of a typical difference near the top that is noise."""
         if len(ranked) > 2:
             self._runner_up = ranked[-2].score, self._loadings(ranked[-2])
@@ -60,16 +60,18 @@ class Shrinkage:
 
     def applied(self, plain: Posterior, challenger: Evidence, baseline: Evidence) -> Posterior:
         pair = challenger, baseline
-        if not (self._luck and 0 < plain.error < math.inf and all(map(self._is_close, pair))):
+        if not (
+            self._noise_share and 0 < plain.error < math.inf and all(map(self._is_close, pair))
+        ):
             return plain
         noise = _unit(self._loadings(challenger) - self._loadings(baseline))
-        z, luck = plain.mean / plain.error, self._luck
-        mean, variance = (1 - luck) * z, 1 - luck
+        z, noise_share = plain.mean / plain.error, self._noise_share
+        mean, variance = (1 - noise_share) * z, 1 - noise_share
         for each in map(self._deviation, pair):
             correlation, chance = float(noise @ each.direction), each.stands_out
-            restored = luck * correlation * each.z
+            restored = noise_share * correlation * each.z
             mean += chance * restored
-            variance += chance * luck * correlation**2 + chance * (1 - chance) * restored**2
+            variance += chance * noise_share * correlation**2 + chance * (1 - chance) * restored**2
         # Shrinking never reverses the order of two scores.
         share = float(np.clip(mean / z, 0.01, 1)) if z else 0.0
         widening = 1 + _WIDENING * (1 - 1 / self._df)
@@ -90,14 +92,14 @@ class Shrinkage:
         shape, rate = (self._df - 1) / 2, self._df * np.mean(z**2) / 2
         if shape > 1e-9:
             below = gammainc(shape, rate)
-            self._luck = (
+            self._noise_share = (
                 shape / rate * gammainc(shape + 1, rate) / below if below else shape / (shape + 1)
             )
 
     def _measure_deviation(self, evidence: Evidence) -> _Deviation:
         vector = self._loadings(evidence) - self._centre[1]
         z = (evidence.score - self._centre[0]) / (np.linalg.norm(vector) or math.inf)
-        usual = 1 / self._luck
+        usual = 1 / self._noise_share
         wide = usual + _VARIANCE_OF_STANDING_OUT
         log_ratio = (z * z * (1 / usual - 1 / wide) - math.log(wide / usual)) / 2
         prior = 0.5 if evidence in self._planned else 0.5 / self._df

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from foldwise.data.folds import Folds
+from foldwise.data.folds import Folds, keep_apart
 from foldwise.data.rows import Array, Rows
 from foldwise.data.table import Table, column_names, take_rows, to_pandas
 from foldwise.data.threads import limit_threads
@@ -70,7 +70,7 @@ class _Scan:
         whole, time, copies, entity = Target(self._rows), None, None, None
         ids = [self._whole(each) for each in self._places if is_row_id(each)]
         ids = [each for each in ids if len(each.sizes) == len(whole)]
-        if self._rows.time is None and len(self._folds) > 1 and self._folds.runs_forward:
+        if self._folds.imply_time(self._rows):
             return []  # The order of the rows is their time, and so may an id be.
         if self._rows.time is None:
             dates = [each for each in self._places if is_date(each)]
@@ -99,8 +99,7 @@ class _Scan:
 
     def _spans_folds(self, column: Column) -> bool:
         """The user's own folds may keep it apart already."""
-        train, test = self._folds[0]
-        return bool(np.isin(column.codes[test], column.codes[train]).any())
+        return not keep_apart(self._folds[:1], column.codes)
 
     def _whole(self, column: Column) -> Column:
         if len(self._sample) == len(self._rows):

@@ -72,10 +72,7 @@ class _Contents:
 
     def __init__(self, metric: Metric, rows: Rows, folds: Folds, ignore: Array | None) -> None:
         self._metric, self._rows, self._n_folds = metric, rows, len(folds)
-        counts = np.ones(len(rows), dtype=bool) if ignore is None else ~ignore
-        if rows.weights is not None:
-            counts &= rows.weights > 0
-        kept = counts[folds.tested]
+        kept = rows.counted(ignore)[folds.tested]
         self._tested = folds.tested[kept]
         self._fold = np.repeat(np.arange(len(folds)), folds.test_sizes)[kept]
         self._sizes = np.bincount(self._fold, minlength=len(folds))

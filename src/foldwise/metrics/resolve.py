@@ -27,12 +27,12 @@ def resolve_metric(scoring: Any, rows: Rows, table: Table | None = None) -> Metr
     `table` holds the features of `rows`. Only a custom scorer reads them.
     """
     if scoring is None:
-        scoring = _DEFAULTS[_task_of(rows)]
+        scoring = _DEFAULTS[rows.task]
     named = _find_named(scoring, rows.positive)
     if named is not None:
         return _adapt_named(named, rows)
     if isinstance(scoring, str):
-        raise unknown("scoring", scoring, _names_for(_task_of(rows)))
+        raise unknown("scoring", scoring, _names_for(rows.task))
     _check_is_scorer(scoring)
     custom = Metric(_label(scoring), scorer=scoring, is_named=False, task=task_of_scoring(scoring))
     _check_task(custom, rows)
@@ -52,11 +52,11 @@ def _adapt_named(metric: Metric, rows: Rows) -> Metric:
     if rows.classes is not None:
         _check_classes(metric, rows.classes.tolist(), rows.positive)
         metric = replace(metric, uses_positive=metric.uses_positive and len(rows.classes) <= 2)
-    if metric.task != _task_of(rows):
+    if metric.task != rows.task:
         metric = replace(metric, ranks_like=None)  # It reads the labels, not the probabilities.
     if metric.formula is None:
         Probe(metric, rows, None).check()
-    if metric.task != _task_of(rows) and metric.scorer is not None:
+    if metric.task != rows.task and metric.scorer is not None:
         # An error between numeric labels moves in steps, whose size depends on the labels.
         probed = Probe(metric, rows, None).with_traits()
         return replace(metric, hits_among=probed.hits_among, hit_scale=probed.hit_scale)
@@ -104,16 +104,12 @@ def _label(scorer: Any) -> str:
     return f"neg_{name}" if getattr(scorer, "_sign", 1) == -1 else name
 
 
-def _task_of(rows: Rows) -> TaskKind:
-    return "regression" if rows.classes is None else "classification"
-
-
 def _names_for(task: TaskKind) -> list[str]:
     return sorted(name for name, metric in _named().items() if metric.task == task)
 
 
 def _check_task(metric: Metric, rows: Rows) -> None:
-    task = _task_of(rows)
+    task = rows.task
     has_numeric_labels = rows.classes is not None and rows.classes.dtype.kind in "biuf"
     if metric.task in (None, task) or has_numeric_labels:
         return

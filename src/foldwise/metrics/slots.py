@@ -71,7 +71,7 @@ class Slots:
 
     @property
     def n_classes(self) -> int:
-        return 0 if self.rows.classes is None else len(self.rows.classes)
+        return self.rows.n_classes
 
     @property
     def positive(self) -> int:

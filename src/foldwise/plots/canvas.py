@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from foldwise.data.errors import FoldwiseError
-from foldwise.data.rows import Array
+from foldwise.data.rows import Array, evenly_spaced
 from foldwise.plots.text import LETTERS_PER_INCH, SIZE, fit, literal, name_axis
 
 # From Okabe and Ito (2008), "Color Universal Design". Shapes differ too, wherever colours do.
@@ -105,7 +105,7 @@ def thinned(order_by: Array, most: int) -> Array:
     """The positions of at most so many values, evenly by rank, with the lowest and the highest."""
     if len(order_by) <= most:
         return np.arange(len(order_by))
-    ranks = np.linspace(0, len(order_by) - 1, most).round().astype(int)
+    ranks = evenly_spaced(len(order_by), most)
     return np.sort(np.argsort(order_by, kind="stable")[ranks])
 
 

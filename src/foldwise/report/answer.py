@@ -120,11 +120,11 @@ class Conclusion:
         return [stated, lead.what_would_settle_it]
 
     def _contenders(self) -> str:
-        if self.board.decision.reason != "score" and not self._is_overruled:
-            others = [name for name in self.board.contenders if name != self.choice]
-            if others == [self.board.decision.rival]:
-                return f"Only {_named(others[0])}, and by too little to matter."
-        if rivals := [name for name in self.board.contenders if name != self.choice]:
+        rivals = [name for name in self.board.contenders if name != self.choice]
+        is_close = self.board.decision.reason != "score" and not self._is_overruled
+        if is_close and rivals == [self.board.decision.rival]:
+            return f"Only {_named(rivals[0])}, and by too little to matter."
+        if rivals:
             risk = self.board.numbers.size(self.board.risk)
             loss = f" The expected loss of this choice is {risk} in {self.board.numbers.title}."
             is_known = self.choice == self.board.choice and risk != "inf"

@@ -20,10 +20,10 @@ from foldwise.data.errors import FitError, FoldwiseError, FoldwiseWarning, notic
 from foldwise.data.messages import PYTHON_TERMS
 from foldwise.data.table import Table
 from foldwise.data.text import setting_text
-from foldwise.engine import arguments
+from foldwise.engine import arguments, row_arguments
 from foldwise.engine.adding import register_model
 from foldwise.engine.audit import AuditRules
-from foldwise.engine.registry import bind
+from foldwise.engine.names import bind
 from foldwise.engine.search.bias import expected_score
 from foldwise.engine.search.budget import Budget
 from foldwise.engine.search.job import Request
@@ -297,7 +297,7 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         """The estimator as given is not fitted: it may be slow, or have steps left open."""
         space = read_space(self.param_grid, self.param_distributions)
         n_iter = arguments.read_n_iter(self.n_iter)
-        arguments.check_fit_params(session, fit_params)
+        row_arguments.check_fit_params(session, fit_params)
         recipe = Recipe(self.estimator, fit_params=fit_params)
         request = Request(
             register_model(session, name_of(self.estimator), recipe), recipe, space, n_iter

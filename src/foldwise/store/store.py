@@ -197,7 +197,7 @@ class Store:
         if version == schema.FORMAT_VERSION:
             return
         if not version and not create:
-            raise StoreError(f"{self.path} is empty: no study was stored in it. Check the path.")
+            raise empty_study_error(self.path)
         in_place = self.path is None or is_writable(self.path)
         with self.transaction(write=in_place):
             [(version,)] = database.read("PRAGMA user_version")  # Another process may be first.
@@ -213,6 +213,10 @@ class Store:
                 database.write(f"PRAGMA application_id = {int.from_bytes(schema.APPLICATION_ID)}")
                 database.write(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
         database.refuses_writes = not in_place
+
+
+def empty_study_error(path: Path | None) -> StoreError:
+    return StoreError(f"{path} is empty: no study was stored in it. Check the path.")
 
 
 def stored_setup(path: Path) -> Setup | None:

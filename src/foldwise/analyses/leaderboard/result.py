@@ -17,6 +17,7 @@ from foldwise.analyses.numbers import Numbers, duration, names_text, quoted
 from foldwise.analyses.result import Result, fields_of
 from foldwise.analyses.standings import (
     Standing,
+    adjusted_for,
     differences_of,
     masking_remark,
     numbers_for,
@@ -26,7 +27,6 @@ from foldwise.analyses.standings import (
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
 from foldwise.data.text import (
-    count,
     first_few,
     setting_text,
     short_names,
@@ -393,7 +393,7 @@ class Leaderboard(Decided, Result):
         return " ".join(sentences)
 
     def _how_to_read(self) -> str:
-        adjusted = f"The intervals are adjusted for {count(self.tried, 'candidate')}."
+        adjusted = adjusted_for(self.tried)
         positive = f"The positive class is {self.positive_class!r}."
         sentences = (
             adjusted * (self.tried > 1),

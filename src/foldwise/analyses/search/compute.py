@@ -33,7 +33,7 @@ def search_of(
     registry = session.registry()
     base, verdicts = registry.base_of(record), verdicts_as_asked(session, registry, record)
     scored = scored_trials(verdicts, record)
-    best = max(filter(None, scored), key=verdicts.score)
+    best = best_trial(verdicts, record)
     has_base = not verdicts.problem(base)
     n_folds = session.setup.folds_in(verdicts.view.repeats)
     n_early, early = _early_scores(verdicts, record, scored, n_folds)

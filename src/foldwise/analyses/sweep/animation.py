@@ -10,7 +10,7 @@ from foldwise.analyses.predictions import mean_predictions
 from foldwise.analyses.sweep.grid import Grid
 from foldwise.data.columns import is_whole
 from foldwise.data.errors import FoldwiseError, listing
-from foldwise.data.rows import Array
+from foldwise.data.rows import Array, evenly_spaced
 from foldwise.data.table import Table, column_names, take_columns, to_pandas
 from foldwise.data.text import setting_text
 from foldwise.data.writing import write_file
@@ -34,15 +34,15 @@ def write_animation(
         raise FoldwiseError(f"The feature {feature!r} has no values. Choose another.")
     trials = registry.trials_of(sweep)
     finished = [(grid.settings[at], each) for at in grid.trial_at if (each := trials[at])]
-    picked = np.unique(np.linspace(0, len(finished) - 1, min(n_frames, len(finished))).round())
+    picked = evenly_spaced(len(finished), n_frames)
     frames = {
         setting_text(setting): mean_predictions(session, candidate)[visible]
-        for setting, candidate in (finished[int(place)] for place in picked)
+        for setting, candidate in (finished[place] for place in picked)
     }
     target, y_name = rows.target, "target"
     if rows.classes is not None:
         labels = rows.classes.tolist()
-        shown = -1 if rows.positive is None else labels.index(rows.positive)
+        shown = rows.positive_position
         target, y_name = 1.0 * (rows.labels == labels[shown]), f"probability of {labels[shown]}"
         frames = {caption: values[:, shown] for caption, values in frames.items()}
     outliers = worst_rows(smallest_losses(session, [registry.base_of(sweep)]), _SHARE_MARKED)

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from foldwise.data.rows import Array
-from foldwise.data.text import are_numbers, from_text, to_text
+from foldwise.data.text import are_numbers, from_text, python_value, to_text
 from foldwise.engine.variants import ParameterValues, Setting
 from foldwise.fitting import is_seed
 
@@ -102,7 +102,7 @@ class Grid:
 
 
 def _reads_the_same(a: Any, b: Any) -> bool:
-    return to_text(a) == to_text(b.item() if isinstance(b, np.generic) else b)
+    return to_text(a) == to_text(python_value(b))
 
 
 def _is_close(a: Any, b: Any) -> bool:

@@ -17,6 +17,7 @@ from foldwise.analyses.numbers import quoted
 from foldwise.analyses.result import Result, failure_remarks, fields_of, plain
 from foldwise.analyses.standings import (
     Standing,
+    adjusted_for,
     differences_of,
     masking_remark,
     numbers_for,
@@ -354,7 +355,7 @@ class Sweep(Decided, Result):
         if (best := self.comparison) is None:
             return []
         if self.record.is_ablation:
-            return [f"The intervals are adjusted for {count(self.tried, 'candidate')}."]
+            return [adjusted_for(self.tried)]
         line = (
             f"The best of {count(len(self.standings), 'value')} is {setting_text(self.best or {})}."
         )
@@ -373,7 +374,7 @@ class Sweep(Decided, Result):
         elif edges := first_few(self.curve.at_edge):
             line += f" The best {edges} lies at the edge of the range that was tried."
         if self.is_noise:
-            line += " No value is surely better than another."
+            line += " No value is shown to be better than another."
         return list(
             filter(None, [*caution_about(best.findings), best.figures, best.way_forward, line])
         )

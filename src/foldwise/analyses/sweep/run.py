@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from foldwise.analyses.sweep.compute import sweep_of
 from foldwise.analyses.sweep.result import Sweep
 from foldwise.analyses.sweep.thresholds import keep_threshold
@@ -19,10 +17,10 @@ from foldwise.engine import variants
 from foldwise.engine.adding import base_of_sweep
 from foldwise.engine.blending import add_blend
 from foldwise.engine.masks import Ignore
-from foldwise.engine.scoring import View
+from foldwise.engine.room import check_room
 from foldwise.engine.session import Session
 from foldwise.engine.thresholds import PARAMETER
-from foldwise.engine.trials import check_room, run_trials, store_sweep, with_scoring
+from foldwise.engine.trials import run_trials, store_sweep, view_for, with_scoring
 from foldwise.engine.variants import Setting
 from foldwise.fitting import is_seed
 
@@ -32,7 +30,7 @@ def sweep(
 ) -> Sweep:
     values = variants.read_parameter_values(given)
     check_room(session, math.prod(map(len, values.values())))
-    view, is_plain = _view(session, scoring, ignore), scoring is None and ignore is None
+    view, is_plain = view_for(session, scoring, ignore), scoring is None and ignore is None
     base, recipe = base_of_sweep(session, name, verify_again=is_plain)
     race_by = view if race and not any(map(is_seed, values)) else None  # It would keep lucky seeds.
     tried = variants.parameter_variants(recipe, values)
@@ -42,7 +40,7 @@ def sweep(
 
 
 def ablate(session: Session, name: str, columns: Any, scoring: Any, ignore: Ignore) -> Sweep:
-    _view(session, scoring, ignore)
+    view_for(session, scoring, ignore)
     is_plain = scoring is None and ignore is None
     base, recipe = base_of_sweep(session, name, verify_again=is_plain)
     seen = variants.columns_seen(recipe, session.table)
@@ -79,11 +77,6 @@ def _thresholds(result: Sweep, values: Any) -> list[float]:
     if not all(map(is_finite_number, listed)):
         raise FoldwiseError(f"values is {values!r}. Give a threshold, such as 0.3, or say 'best'.")
     return list(map(float, listed))
-
-
-def _view(session: Session, scoring: Any, ignore: Ignore) -> View:
-    """Making it refuses an unsuitable metric or mask before any fit."""
-    return session.scoring.view(scoring, ignore if isinstance(ignore, np.ndarray) else None)
 
 
 def _named(result: Sweep, word: str) -> list[Setting]:

@@ -8,7 +8,7 @@ from foldwise.analyses.sweep.compute import sweep_of
 from foldwise.analyses.sweep.result import Sweep
 from foldwise.data.errors import FoldwiseError, notice
 from foldwise.data.messages import message
-from foldwise.engine.registry import bind
+from foldwise.engine.names import bind
 from foldwise.engine.session import Session
 from foldwise.engine.thresholds import Thresholds
 from foldwise.engine.trials import store_sweep, with_scoring

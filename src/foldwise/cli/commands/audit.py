@@ -21,7 +21,7 @@ _SQLITE = b"SQLite format 3"
 @click.option("--target", metavar="COLUMN", help="The column to predict, if FILE is a table.")
 @click.option("--plot", type=flags.OUTPUT, help="Save the plot as .png, .svg or .pdf.")
 @flags.roles
-@flags.design
+@flags.study_options
 @flags.data
 @flags.jobs
 @flags.dialect
@@ -39,9 +39,8 @@ def audit(
       foldwise audit houses.study new.csv --plot drift.png
     """
     from foldwise.cli.files.dataset import read_new_rows
-    from foldwise.cli.files.dialect import Dialect
     from foldwise.cli.loading import LoadedStudy, with_data_if_there
-    from foldwise.cli.source import Source, check_study_output, given, source_of
+    from foldwise.cli.source import Source, check_study_output, source_of
 
     check_output(plot, file, new, data)
     check_picture(plot)
@@ -60,7 +59,7 @@ def audit(
     )
     loaded, rows = LoadedStudy.resume(source, file if is_study else None, jobs), None
     if new is not None:
-        dialect = replace(source.dialect.for_new_rows(), **given(settings, Dialect))
+        dialect = source.dialect_for_new_rows(settings)
         rows, _ = read_new_rows(new, dialect, loaded.dataset, ())
     return _answer(loaded.study.audit(rows), plot)
 

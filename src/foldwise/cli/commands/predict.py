@@ -53,11 +53,10 @@ def predict(
       foldwise predict houses.study tuned new.csv --id id --out submission.csv
     """
     from foldwise.cli.files.dataset import read_new_rows
-    from foldwise.cli.files.dialect import Dialect
     from foldwise.cli.files.writing import to_csv
     from foldwise.cli.loading import reopen
     from foldwise.cli.names import full_name
-    from foldwise.cli.source import check_study_output, given
+    from foldwise.cli.source import check_study_output
     from foldwise.cli.specs import parse_specs
 
     stored = fw.Study.open(path)
@@ -66,7 +65,7 @@ def predict(
         raise FoldwiseError("--proba is for classes, and this study predicts numbers.")
     name = full_name(stored, name)
     loaded = reopen(stored, path, [name], specs, data, jobs)
-    dialect = replace(loaded.source.dialect.for_new_rows(), **given(settings, Dialect))
+    dialect = loaded.source.dialect_for_new_rows(settings)
     needed = list(dict.fromkeys(column for _, columns in loaded.recipes for column in columns))
     rows, table = read_new_rows(file, dialect, replace(loaded.dataset, features=needed), ids)
     _notice_drift(loaded.dataset.values[needed], rows)

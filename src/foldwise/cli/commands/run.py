@@ -29,7 +29,7 @@ _ROWS_TIMES_REPEATS, _FEWEST_REPEATS, _MOST_REPEATS = 12_000, 3, 10
 )
 @click.option("--target", metavar="COLUMN", required=True, help="The column to predict.")
 @flags.roles
-@flags.design
+@flags.study_options
 @flags.require
 @flags.margin
 @flags.jobs

@@ -64,21 +64,16 @@ class Dataset:
         return self.values[self.roles[role]] if role in self.roles else None
 
 
-def read_dataset(
-    path: Path, dialect: Dialect, roles: Roles, features: Sequence[str] | None = None
-) -> Dataset:
-    """Read a training file. The features are those given, or every column with no other role."""
+def read_dataset(path: Path, dialect: Dialect, roles: Roles) -> Dataset:
+    """Read a training file. Every column with no other role is a feature."""
     with _naming(path):
         cells, dialect = _read_cells(path, dialect, [*roles.text, *filter(None, [roles.groups])])
         names = list(cells.columns)
         if not matching_columns(roles.target, names):
             check_not_below_header(roles.target, cells)
         special = _special_columns(roles, names)
-        if features is None:
-            others = {*special.values(), *find_columns(roles.drop, names)}
-            used = [name for name in names if name not in others]
-        else:
-            used = [find_column(name, names) for name in features]
+        others = {*special.values(), *find_columns(roles.drop, names)}
+        used = [name for name in names if name not in others]
 
         known = dict.fromkeys(find_columns(roles.text, names), VERBATIM)
         if "groups" in special:

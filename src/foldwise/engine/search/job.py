@@ -12,15 +12,15 @@ from foldwise.data import limits
 from foldwise.data.digests import digest_of_json
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.messages import message
-from foldwise.data.text import setting_text
 from foldwise.engine.adding import check_recipe
+from foldwise.engine.room import check_room, room_for_trials
 from foldwise.engine.search.built_in import built_in_space
 from foldwise.engine.search.space import Draw, Space
 from foldwise.engine.session import Session
-from foldwise.engine.trials import check_room, register_variants, room_for_trials
-from foldwise.engine.variants import Setting, Variant
+from foldwise.engine.trials import register_variants
+from foldwise.engine.variants import Setting, Variant, variant_of
 from foldwise.fitting import Recipe, one_fit_serves
-from foldwise.store.records import Candidate, Origin, SearchRecord, SweepRecord, Trial
+from foldwise.store.records import Candidate, SearchRecord, SweepRecord, Trial
 
 _DEFAULT_DRAWS, _DEFAULT_DRAWS_OF_SEVERAL_TRIALS = 32, 24
 _MOST_DRAWS_OF_ONE_PARAMETER = 60
@@ -157,6 +157,5 @@ class Job:
         )
 
     def _variant(self, setting: Setting) -> Variant:
-        parameters, recipe = self._space.texts(setting), self.request.recipe.with_params(setting)
-        description = f"{self._description} with {setting_text(setting)}"
-        return Variant(parameters, recipe, Origin(setting=parameters), description)
+        texts = self._space.texts(setting)
+        return variant_of(self.request.recipe, self._description, texts, setting)

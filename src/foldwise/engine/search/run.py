@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from foldwise.engine.masks import Ignore
 from foldwise.engine.search.budget import Budget
 from foldwise.engine.search.job import Job, Request
 from foldwise.engine.search.schedule import Schedule
 from foldwise.engine.search.timed_schedule import TimedSchedule
 from foldwise.engine.session import Session
-from foldwise.engine.trials import all_failed, earlier_sweep, store_sweep, with_scoring
+from foldwise.engine.trials import all_failed, earlier_sweep, store_sweep, view_for, with_scoring
 from foldwise.engine.variants import Setting
 from foldwise.store.records import SweepRecord
 
@@ -35,7 +33,7 @@ def run_searches(
 
     With `keeps_all`, no trial of a grid, or of a given number of draws, is dropped.
     """
-    view = session.scoring.view(scoring, ignore if isinstance(ignore, np.ndarray) else None)
+    view = view_for(session, scoring, ignore)
     asked = [budget.seconds, view.identity, ignore if isinstance(ignore, float) else None]
 
     def new_jobs() -> list[Job]:

@@ -12,7 +12,7 @@ from sklearn.model_selection import ParameterGrid
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.rows import Array
-from foldwise.data.text import is_literal, to_text, unused_name
+from foldwise.data.text import is_literal, python_value, to_text, unused_name
 from foldwise.engine.variants import Setting
 
 Draw = dict[int, Setting]
@@ -68,7 +68,7 @@ class Space:
         places = itertools.count()
         for number, (grid, shared) in enumerate(zip(self._grids, self._shared, strict=True)):
             for setting in ParameterGrid({name: list(values) for name, values in grid.items()}):
-                setting = {name: _plain(value) for name, value in setting.items()}
+                setting = {name: python_value(value) for name, value in setting.items()}
                 fit = number, *self.texts(_without(setting, shared)).values()
                 draws.setdefault(fit, {})[next(places)] = setting
         return list(draws.values())
@@ -99,7 +99,7 @@ class Space:
                 return
 
     def _text(self, name: str, value: Any) -> str:
-        text = to_text(_plain(value))
+        text = to_text(python_value(value))
         if is_literal(text):
             return text
         known = self._object_texts.setdefault(name, {})
@@ -197,7 +197,7 @@ def _one_at(values: Any, quantiles: Array, random: np.random.RandomState) -> lis
 def _several_at(values: Any, quantiles: Array, random: np.random.RandomState) -> list[list[Any]]:
     """All of a short list. Otherwise one value from each fifth of the range, the drawn one too."""
     if _count(values) <= _MOST_SHARED_FROM_A_LIST:
-        return [list(map(_plain, values))] * len(quantiles)
+        return [list(map(python_value, values))] * len(quantiles)
     spread = ((quantiles[:, np.newaxis] * _SHARED) % 1 + np.arange(_SHARED)) / _SHARED
     found = _at(values, spread.ravel(), random)
     return [found[start : start + _SHARED] for start in range(0, len(found), _SHARED)]
@@ -212,9 +212,9 @@ def _spread(values: Any) -> list[Any]:
 def _at(values: Any, quantiles: Any, random: np.random.RandomState) -> list[Any]:
     """The values at these quantiles. A distribution that has only `rvs` is drawn from."""
     if isinstance(values, Sequence):
-        return [_plain(values[int(each * len(values))]) for each in quantiles]
+        return [python_value(values[int(each * len(values))]) for each in quantiles]
     if not hasattr(values, "ppf"):
-        return [_plain(values.rvs(random_state=random)) for _ in quantiles]
+        return [python_value(values.rvs(random_state=random)) for _ in quantiles]
     quantiles = np.clip(quantiles, 1e-9, 1 - 1e-9)
     exact = values.ppf(quantiles)
     if not np.isfinite(exact).all():
@@ -234,7 +234,3 @@ def _count(values: Any) -> float:
 
 def _without(setting: Setting, name: str | None) -> Setting:
     return {other: value for other, value in setting.items() if other != name}
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value

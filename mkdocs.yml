@@ -6,6 +6,7 @@ use_directory_urls: false # So that the site also works from the disk.
 exclude_docs: |
   *.py
   __pycache__/
+extra_css: [site.css]
 strict: true
 validation:
   anchors: warn

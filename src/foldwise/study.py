@@ -67,7 +67,7 @@ class Study:
         functions in `make_scorer`. The names "mae", "mse", "rmse", "auc" and "log_loss" work too,
         and "cost:fp=1,fn=5" sets the costs of a false positive and a false negative. None means
         "r2" for regression and "neg_log_loss" for classification.
-    task : {"regression", "classification"}, default=None
+    task : "regression" or "classification", default=None
         None infers the task from `scoring` or `y`. A target of 3 to 20 distinct whole numbers needs
         it, unless the scorer suits only one task.
     cv : int, splitter or iterable of (train, test) pairs, default=5
@@ -88,7 +88,7 @@ class Study:
         or "3 months" if `time` holds dates, and a number if it holds numbers.
     window : str, Timedelta or float, default=None
         Train only on this length of time before the gap. It is written like `gap`.
-    new_rows : {"later", "groups"}, default=None
+    new_rows : "later" or "groups", default=None
         With both `groups` and `time`, whether you will predict later rows or new groups. It is
         required then, unless you give your own folds, a `gap` or a `window`.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -564,7 +564,7 @@ class Study:
 
         Parameters
         ----------
-        what : {"unused", "sweeps", "all"}, default="unused"
+        what : "unused", "sweeps" or "all", default="unused"
             "unused" deletes those of candidates that were replaced or removed. "sweeps" also
             deletes those of the trials of sweeps and searches that have no name of their own. "all"
             deletes all but those from `add_predictions` and their blends.

@@ -149,7 +149,7 @@ class Look(Decided, Result):
         if self.contradicts:
             return "contradicts cross-validation"
         if held.difference * validation < 0:
-            return "leans the other way than cross-validation, but within its noise"
+            return "differs from cross-validation in sign, but no more than luck can explain"
         return "agrees with cross-validation"
 
     @property

@@ -390,6 +390,12 @@ class Leaderboard(Decided, Result):
             sentences.append(f"Corrected for selection bias, {winner} scores {expected}.")
         if rivals := [name for name in self.contenders if name != self.winner]:
             sentences.append(f"{names_text(rivals)} could be as good as {quoted(self.winner)}.")
+        if (
+            self.choice != self.winner
+            and self.decision.reason == "score"
+            and self.choice in self.weights
+        ):
+            sentences.append("The blend is as good, and blends usually do better on new rows.")
         return " ".join(sentences)
 
     def _how_to_read(self) -> str:

@@ -269,7 +269,7 @@ class Sweep(Decided, Result):
         ----------
         ax : matplotlib.axes.Axes, default=None
             The axes to draw on. None makes a new figure.
-        kind : {"difference", "t", "3d"}, default="difference"
+        kind : "difference", "t" or "3d", default="difference"
             "t" plots the paired t statistic instead, which you should not use to choose a value.
             "3d" plots a sweep of two parameters as a 3-D scatter plot.
 

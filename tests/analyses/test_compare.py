@@ -105,7 +105,7 @@ def test_a_win_that_holds_only_alone_says_so():
 def test_margins(scale, margin, verdict, not_worse):
     result = noisy_study([1, scale]).compare("1", margin=margin)
     assert (result.verdict, result.not_worse) == (verdict, not_worse)
-    assert ("You have 200." in str(result)) == (verdict == "undecided")
+    assert ("You have 200" in str(result)) == (verdict == "undecided")
 
 
 def test_the_few_rows_behind_a_difference_are_named_by_the_users_index():

@@ -227,3 +227,13 @@ def test_what_has_no_threshold_is_refused():
     for values in (1.5, np.nan, [None]):
         with pytest.raises(fw.FoldwiseError, match="threshold"):
             study.keep("kept", study.thresholds("m", scoring="f1"), values=values)
+
+
+def test_a_threshold_on_only_one_of_two_models_is_pointed_out(tmp_path):
+    study = new_study().add("other", LogisticRegression(C=0.1))
+    study.keep("kept", study.thresholds("other", scoring="f1"), 0.2)
+    assert "choose a threshold for each" in str(study.compare("kept", "m", scoring="f1"))
+    assert "choose a threshold for each" not in str(study.compare("kept", "other", scoring="f1"))
+    page = study.report(tmp_path / "r.html", scoring="recall").read_text()
+    assert "It is “other”, which calls a row “1” from a probability of 0.2." in page
+    assert "choose a threshold for each" in page

@@ -10,6 +10,7 @@ import numpy as np
 
 from foldwise.analyses.comparison import Comparison, DominantRows
 from foldwise.analyses.decision import Decision, Option, choose, tolerance_of
+from foldwise.analyses.numbers import quoted
 from foldwise.analyses.section import Section, Subject
 from foldwise.data.messages import message
 from foldwise.data.rows import Array
@@ -83,7 +84,11 @@ def comparison_of(
         findings=findings_about(verdicts.session, verdicts.registry, [challenger, baseline]),
         has_holdout=bool(setup.holdout.any()),
         outdated=tuple(each.label for each in outdated),
-        method_notes=(*verdicts.method_notes, *threshold_notes(verdicts, [challenger, baseline])),
+        method_notes=(
+            *verdicts.method_notes,
+            *threshold_notes(verdicts, [challenger, baseline]),
+            *unequal_thresholds(verdicts, challenger, baseline),
+        ),
     )
     unadjusted = _decided(unadjusted, alone, verdicts, challenger, baseline)
     result = replace(unadjusted, **interval_fields(adjusted), tried=verdicts.tried)
@@ -104,6 +109,19 @@ def with_unseen_threshold(verdicts: Verdicts, a: Candidate, b: Candidate) -> Can
     return next(
         (e for e, other in pairs if e.origin.threshold and e.origin.parents == [other.key]), None
     )
+
+
+def unequal_thresholds(verdicts: Verdicts, a: Candidate, b: Candidate) -> list[str]:
+    """Says so if two different models are compared, and only one has a chosen threshold."""
+    if verdicts.view.metric.ignores_labels or bool(a.origin.threshold) == bool(b.origin.threshold):
+        return []
+    tuned, other = (a, b) if a.origin.threshold else (b, a)
+    if tuned.origin.parents == [other.key]:
+        return []
+    return [
+        f"{quoted(tuned.label)} has a chosen threshold and {quoted(other.label)} has not, which "
+        "may explain most of the difference. To compare the models, choose a threshold for each."
+    ]
 
 
 def threshold_notes(verdicts: Verdicts, candidates: Sequence[Candidate]) -> list[str]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Verdict = Literal["better", "worse", "equivalent", "undecided"]
 
-_WORTH_MORE_REPEATS = 0.1
+_WORTH_MORE_REPEATS, _HARDLY_MORE, _NEARLY_EVEN = 0.1, 1.25, 0.1
 _LIKELY = ((0.99, "is very probably"), (0.65, "is probably"), (0, "may be"))
 
 
@@ -226,9 +226,11 @@ class Comparison(Decided, Result):
         note = adjustment_note(self.verdict, self.alone.verdict)
         gain = f"More repeats would narrow the interval by up to {self.repeat_gain:.0%}."
         sentences = [f"It is {note}."] * bool(note) + [self.what_would_settle_it]
-        return " ".join(
-            filter(None, sentences + [gain] * (self.repeat_gain >= _WORTH_MORE_REPEATS))
-        )
+        if self.margin is None and abs(self.probability - 0.5) < _NEARLY_EVEN:
+            sentences.insert(0, "This is nearly a tie, so the simpler model is a fair choice too.")
+        elif self.repeat_gain >= _WORTH_MORE_REPEATS:
+            sentences.append(gain)
+        return " ".join(filter(None, sentences))
 
     @property
     def what_would_settle_it(self) -> str:
@@ -240,7 +242,9 @@ class Comparison(Decided, Result):
         rows = f"About {needed:,} rows would settle it."
         if self.decision.rows_needed_is_lower_bound:
             rows = f"Settling it would take at least {needed:,} rows, and perhaps far more."
-        return f"{rows} You have {self.n_rows:,}."
+            if needed < _HARDLY_MORE * self.n_rows:
+                rows = "More rows may settle it, but the data cannot tell how many."
+        return f"{rows} You have {self.n_rows:,}{' outside the holdout' * self.has_holdout}."
 
     @property
     def remarks(self) -> list[str]:

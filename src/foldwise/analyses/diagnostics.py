@@ -85,7 +85,9 @@ class _Classifier:
             actual, flagged = counts.iloc[positive].sum(), counts.iloc[:, positive].sum()
             lines.append(f"It finds {hits / (actual or 1):.0%} of the “{label}” rows.")
             if flagged:
-                lines[-1] += f" Of the rows that it calls “{label}”, {hits / flagged:.0%} are."
+                lines[-1] += (
+                    f" Of the rows that it calls “{label}”, {hits / flagged:.0%} are right."
+                )
         lines.append("The counts are averages over the repeats. Darker is more of an actual class.")
         return Card(
             title="Right and wrong classes",

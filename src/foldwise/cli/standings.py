@@ -25,9 +25,12 @@ def standings(
         for name in (*challengers, *blends)
         if name not in failed and name != study.baseline
     }
+    if (lead := leaderboard.comparison) and not gate.require:
+        comparisons[lead.challenger] = lead  # It may be a trial, and must not contradict the table.
+    first = lead.challenger if lead else leaderboard.choice
     ranked = sorted(
         comparisons.values(),
-        key=lambda each: (each.challenger != leaderboard.choice, -each.difference),
+        key=lambda each: (each.challenger != first, -each.difference),
     )
     verdicts = [Answer.of(study, comparison) for comparison in ranked]
     shown = verdicts if gate.require else verdicts[:1]

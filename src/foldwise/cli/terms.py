@@ -48,7 +48,7 @@ FLAG_TERMS = {
     "time_budget": "The time budget",
     "time_column": "--time",
     "use_as_groups": "use --groups {column:shell}",
-    "use_as_time": "use --time {column:shell}",
+    "use_as_time": "use --time {column:shell}, with --gap if you forecast further than one step",
     "use_scoring": "--scoring {metric}",
     "vary_seeds": "start a new --study",
     "window": "--window",

@@ -183,7 +183,7 @@ class FinalModel(BaseEstimator):
         return type(self)(self.members, self.random_state, self.shortcuts)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        more = f" and {len(self.members) - 1} more" if len(self.members) > 1 else ""
+        more = f", averaged with {len(self.members) - 1} more" if len(self.members) > 1 else ""
         return f"{name_of(self)}({self.members[0].recipe.describe()[:N_CHAR_MAX]}{more})"
 
 

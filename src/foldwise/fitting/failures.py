@@ -13,6 +13,8 @@ from foldwise.fitting.adapters import adapter_of
 
 _OWN_FOLDER = Path(__file__).parent
 _LONGEST = 800
+_ABOUT_TEXT = ("could not convert string to float", "dtypes must be int", "for data must be int")
+"""How scikit-learn, LightGBM and XGBoost refuse a column of text."""
 
 
 def failure_of(error: BaseException, fold: int) -> Failure:
@@ -27,6 +29,12 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, FoldwiseError):
         return text
     text = f"{type(error).__name__}: {text}"
+    if any(each in text for each in _ABOUT_TEXT):
+        return (
+            f"{text.rstrip('.')}. The model needs numbers, so put an encoder in a pipeline before "
+            "it, such as make_column_transformer((OneHotEncoder(), text_columns), "
+            "remainder='passthrough')."
+        )
     if not (columns := _columns_with_new_categories(error)):
         return text
     return (

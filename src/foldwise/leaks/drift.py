@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from foldwise.data.errors import listing
 from foldwise.data.rows import Array
 from foldwise.data.text import value_text
-from foldwise.leaks.columns import Column
+from foldwise.leaks.columns import Column, ranks
 from foldwise.leaks.finding import Finding
 
 _MOST_BINS, _EXPECTED_PER_BIN = 10, 10
@@ -30,6 +30,8 @@ class ColumnDrift:
     """The most common of those that no old row has."""
     old_range: tuple[Any, Any] | None = None
     new_range: tuple[Any, Any] | None = None
+    is_higher: bool | None = None
+    """Whether new values tend to be higher than old ones; None if neither is clear."""
     n_unseen: int = 0
     """The number of new rows with a new category, or a value outside the old range."""
 
@@ -60,6 +62,8 @@ class ColumnDrift:
         evidence = (
             f"Column {self.column!r} alone tells new rows from old with an AUC of {self.auc:.2f}."
         )
+        if self.is_higher is not None:
+            evidence += f" Its new values tend to be {'higher' if self.is_higher else 'lower'}."
         return Finding("drift", self.column, f"{evidence} {self.novelty}".strip(), self.auc)
 
 
@@ -104,6 +108,9 @@ def _outside_the_range(both: Column, is_new: Array) -> Iterator[tuple[str, Any]]
     if len(old) and len(new):
         yield "old_range", tuple(old.agg(["min", "max"]).tolist())
         yield "new_range", tuple(new.agg(["min", "max"]).tolist())
+        places = ranks(both.codes)
+        above = places[is_new].mean() - places[~is_new].mean()
+        yield "is_higher", bool(above > 0) if abs(above) > 0.05 * len(is_new) else None
         yield "n_unseen", int((~new.between(old.min(), old.max())).sum())
 
 

@@ -20,7 +20,7 @@ _REMEDIES: dict[Kind, str] = {
     "entity": "If new rows will have new values of it, {use_as_groups}.",
     "time": "If new rows will come later, {use_as_time}.",
     "duplicates": "If they are the same cases, {keep_copies_together}.",
-    "drift": "Check how it was recorded. If it has really changed, the scores may not hold there.",
+    "drift": "Unless that is a fault in the data, expect larger errors than the scores show.",
 }
 
 

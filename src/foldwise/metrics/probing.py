@@ -60,9 +60,11 @@ class Probe:
                 "choose a scorer that takes sample_weight."
             )
         if rows.positive is not None and self._works_on(_with_numbered_classes(rows)):
+            positive = np.asarray(rows.positive).item()
             raise FoldwiseError(
-                f"The scoring {name!r} fails on these labels, but works on 0 and 1. Name the "
-                f"positive class: make_scorer(..., pos_label={np.asarray(rows.positive).item()!r})."
+                f"The scoring {name!r} fails on these labels, but works on 0 and 1. In your own "
+                f"function, compare the labels with {positive!r}. For one of scikit-learn's, use "
+                f"make_scorer(..., pos_label={positive!r})."
             )
 
     def with_traits(self) -> Metric:

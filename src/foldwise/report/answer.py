@@ -20,6 +20,8 @@ class Conclusion:
     holdout_rows: int
     looks: Sequence[tuple[Look, bool]]
     """Each look, and whether its names still stand for the same models."""
+    about: Sequence[str] = ()
+    """What the choice is, where its name does not say it."""
 
     @property
     def choice(self) -> str:
@@ -39,7 +41,12 @@ class Conclusion:
 
     @property
     def cautions(self) -> list[str]:
-        board, cautions = self.board, [each.text for each in self.board.findings[:_MOST_FINDINGS]]
+        board = self.board
+        cautions = [each.text for each in board.findings if each.kind != "drift"][:_MOST_FINDINGS]
+        if drift := [each for each in board.findings if each.kind == "drift"]:
+            columns = [str(each.column) for each in drift if each.column is not None]
+            where = f" in {names_text(columns, _named)}" if columns else ""
+            cautions.append(f"The new rows are unlike these{where}. {drift[0].remedy}")
         if any(look.contradicts for look in self._paired_looks()):
             cautions.append("The holdout contradicts cross-validation. See “The holdout” below.")
         cautions += filter(None, [board.suspicion])
@@ -61,7 +68,7 @@ class Conclusion:
     @property
     def questions(self) -> dict[str, list[str]]:
         """What a reader would ask, each with its answer."""
-        asked = {}
+        asked = {f"What is {_named(self.choice)}?": list(self.about)} if self.about else {}
         if self.board.comparison:
             asked["How sure is that?"] = self._how_sure()
             asked["Could another be the best?"] = [self._contenders()]
@@ -141,7 +148,7 @@ class Conclusion:
         looks.sort(key=lambda look: (self.choice not in _names(look), not look.contradicts))
         lines = [
             f"For {' against '.join(map(_named, _names(look)))} by {title_of(look.metric)}, it "
-            f"{look.agreement}."
+            f"{look.agreement}. {_named(look.name)} scored {look.score_text} there."
             for look in looks[:_MOST_LOOKS]
         ]
         if len(looks) > _MOST_LOOKS:

@@ -240,6 +240,10 @@ class SearchCV(PredictingMixin, MetaEstimatorMixin, BaseEstimator):
         self._choose(study, found.record)
         if self.verbose:
             print(study.searches[found.record.label])
+            if getattr(self, "blend_", None) is not None:
+                print(
+                    "`predict` uses a blend of the trials. With blend=False it uses the best one."
+                )
         return self
 
     def score(self, X: Table, y: Any, **params: Any) -> float:

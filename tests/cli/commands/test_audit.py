@@ -59,3 +59,13 @@ def test_drift_is_reported_by_audit_and_by_predict(run, cli, table, tmp_path):
     assert (tmp_path / "drift.png").stat().st_size > 1000
     table[["town"]].to_csv("new.csv", index=False)
     assert "needs 'x'" in cli("audit a.study new.csv", 2)
+
+
+def test_run_ends_with_the_leaderboards_choice_and_the_next_step(run, cli):
+    run("--model constant --model tree --study a.study")
+    cli("sweep a.study tree min_samples_leaf=3,5 --jobs 1")
+    result = run("--model constant --model tree --study a.study")
+    first, last = (line for line in result.stdout.splitlines() if line.startswith("Use "))
+    assert first == last
+    assert "min_samples_leaf" in first
+    assert "foldwise look STUDY best" in result.stderr

@@ -141,6 +141,11 @@ class Look(Decided, Result):
         return abs(ours - validation) > allowed
 
     @property
+    def score_text(self) -> str:
+        """The score on the holdout, as it is printed."""
+        return self._numbers.score(self.score)
+
+    @property
     def agreement(self) -> str:
         """How the holdout relates to cross-validation, such as "agrees with cross-validation"."""
         held, validation = self.comparison, self.validation_difference

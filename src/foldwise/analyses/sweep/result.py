@@ -396,7 +396,8 @@ class Sweep(Decided, Result):
             )
         for name in curve.tied:
             cautions.append(
-                f"Every value of {name} has the same {self.metric}. Try another metric."
+                f"Every value of {name} has the same {self.metric}. Try another metric, or check "
+                "the labels that your scorer looks for."
             )
         if seeds := first_few(axis.name for axis in self.grid.axes if axis.is_seed):
             cautions.append(f"Seeds ({seeds}) differ only by chance, so keep them all, not one.")

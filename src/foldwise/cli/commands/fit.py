@@ -141,4 +141,6 @@ def look(path: Path, name: str, baseline: str | None, scoring: str | None, **ref
     stored = fw.Study.open(path)
     name, baseline = full_name(stored, name), baseline and full_name(stored, baseline)
     study = reopen(stored, path, [name, baseline or stored.baseline or name], **refit).study
-    return Answer.of(study, study.holdout.look(name, baseline, scoring=scoring))
+    result = study.holdout.look(name, baseline, scoring=scoring)
+    say("To get this look into the report, write it again with `foldwise report STUDY FILE`.")
+    return Answer.of(study, result)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     "ids",
     metavar="COLUMN",
     multiple=True,
-    help="A column to copy to the output.  [default: one that looks like a row id]",
+    help="Columns to copy to the output, such as date,hour.  [default: one that looks like a row id]",
 )
 @click.option("--proba", is_flag=True, help="Give each class's probability instead of a class.")
 @flags.refit
@@ -91,7 +91,8 @@ def _notice_drift(old: Any, new: Any) -> None:
     if drifted := [each.column for each in columns if each.has_drifted or each.is_far_outside]:
         notice(
             f"The new rows are unlike the training rows in {listing(drifted, 5)}, "
-            "so the predictions may be worse than the scores suggest. See `foldwise audit`."
+            "so the predictions may be worse than the scores suggest. For the details, run "
+            "`foldwise audit STUDY FILE`."
         )
 
 

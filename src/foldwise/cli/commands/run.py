@@ -109,8 +109,16 @@ def run(
     if report:
         study.report(report)
         say(f"Wrote {report}.")
+    say(_next_steps(path, has_holdout=bool(study.holdout.mask.any())))
     taken = {"task": study.task, "scoring": study.scoring, "columns": column_uses(dataset)}
     return Answer(answer.text, {"findings": findings_of(study)} | taken | answer.data, answer.unmet)
+
+
+def _next_steps(path: Path | None, has_holdout: bool) -> str:
+    if path is None:
+        return "Nothing was stored. To predict new rows afterwards, run this with --study FILE."
+    check = "check the choice with `foldwise look STUDY best`, and " * has_holdout
+    return f"Next, {check}predict with `foldwise predict STUDY best NEW`. STUDY is {path}."
 
 
 def _usual_repeats(

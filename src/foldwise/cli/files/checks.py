@@ -66,7 +66,10 @@ def notice_unseen(new: pd.DataFrame, training: pd.DataFrame) -> None:
     texts = [name for name in new if new[name].dtype.kind == "O"]
     unseen = pd.DataFrame({n: new[n].notna() & ~new[n].isin(training[n]) for n in texts})
     if rows := unseen.any(axis=1).sum():
+        columns = [name for name in texts if unseen[name].any()]
+        line = unseen[columns[0]].idxmax()
         notice(
             f"{rows:,} of {len(new):,} rows have a category that the training file lacks, in "
-            f"{listing(name for name in texts if unseen[name].any())}."
+            f"{listing(columns)}: line {line} has {new[columns[0]][line]!r}. A model cannot know "
+            "what that category does, so check the predictions for these rows."
         )

@@ -51,7 +51,7 @@ def test_quick_folds_are_committed_together(monkeypatch, tmp_path):
     from foldwise.data.predictions import TimedPredictions
     from foldwise.store import fold_writer
 
-    store, clock = Store(tmp_path / "s"), iter(np.arange(1000) / 1000)
+    store, clock = Store(tmp_path / "s"), iter(np.arange(1, 1000) / 1000)
     monkeypatch.setattr(fold_writer, "perf_counter", lambda: next(clock))
     writer = fold_writer.FoldWriter(store)
     for fold in range(5):

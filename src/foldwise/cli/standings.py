@@ -13,6 +13,7 @@ def standings(
     failed: Mapping[str, str],
     gate: Gate,
     blends: Sequence[str] = (),
+    ends_with_choice: bool = False,
 ) -> Answer:
     """The leaderboard, then the verdict on the best challenger; under a gate, on each.
 
@@ -25,9 +26,10 @@ def standings(
         for name in (*challengers, *blends)
         if name not in failed and name != study.baseline
     }
-    if (lead := leaderboard.comparison) and not gate.require:
+    first = leaderboard.choice
+    if ends_with_choice and (lead := leaderboard.comparison) and not gate.require:
+        first = lead.challenger
         comparisons[lead.challenger] = lead  # It may be a trial, and must not contradict the table.
-    first = lead.challenger if lead else leaderboard.choice
     ranked = sorted(
         comparisons.values(),
         key=lambda each: (each.challenger != first, -each.difference),

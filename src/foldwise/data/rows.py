@@ -80,3 +80,8 @@ class Rows:
 def evenly_spaced(count: int, most: int) -> list[int]:
     """Up to `most` of the positions below `count`, with the first and the last."""
     return np.linspace(0, count - 1, min(most, count)).round().astype(int).tolist()
+
+
+def python_value(value: Any) -> Any:
+    """A NumPy scalar as Python's own type, and anything else as it is."""
+    return value.item() if isinstance(value, np.generic) else value

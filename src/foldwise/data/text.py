@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 
 def without_addresses(text: str) -> str:
     """A repr without the memory addresses in it."""
@@ -56,11 +54,6 @@ def short_names(paths: Iterable[str]) -> dict[str, str]:
     short = {path: path.rpartition("__")[2] for path in paths}
     counts = Counter(short.values())
     return {path: name if counts[name] == 1 else path for path, name in short.items()}
-
-
-def python_value(value: Any) -> Any:
-    """A NumPy scalar as Python's own type, and anything else as it is."""
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def value_text(value: Any) -> str:

@@ -9,8 +9,9 @@ from typing import Any
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError, unknown
 from foldwise.data.messages import message
+from foldwise.data.rows import python_value
 from foldwise.data.table import Table, column_names
-from foldwise.data.text import from_text, is_literal, numbered, python_value, setting_text, to_text
+from foldwise.data.text import from_text, is_literal, numbered, setting_text, to_text
 from foldwise.fitting import Recipe, apply_features
 from foldwise.store.records import Origin
 

@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 
 from foldwise.data.errors import FoldwiseError, unknown
-from foldwise.data.text import python_value
+from foldwise.data.rows import python_value
 from foldwise.fitting.adapters import adapter_of
 from foldwise.fitting.adapters.base import Model, library_of
 from foldwise.fitting.models import name_of, parts, settings_of

@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from foldwise.data.errors import FoldwiseError
-from foldwise.data.rows import Array, Rows
+from foldwise.data.rows import Array, Rows, python_value
 from foldwise.data.table import Table, as_table, column_names, take_columns
-from foldwise.data.text import python_value
 from foldwise.fitting.adapters.base import Model
 from foldwise.fitting.columns import Removal
 from foldwise.fitting.copying import copy_model, deep_copy, prepared, with_parameters

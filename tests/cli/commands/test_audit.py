@@ -64,8 +64,7 @@ def test_drift_is_reported_by_audit_and_by_predict(run, cli, table, tmp_path):
 def test_run_ends_with_the_leaderboards_choice_and_the_next_step(run, cli):
     run("--model constant --model tree --study a.study")
     cli("sweep a.study tree min_samples_leaf=3,5 --jobs 1")
-    result = run("--model constant --model tree --study a.study")
+    result = run("--model constant --model tree --model ridge --tune 1 --study a.study")
     first, last = (line for line in result.stdout.splitlines() if line.startswith("Use "))
     assert first == last
-    assert "min_samples_leaf" in first
     assert "foldwise look STUDY best" in result.stderr

@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from foldwise.data.rows import Array
-from foldwise.data.text import are_numbers, from_text, python_value, to_text
+from foldwise.data.rows import Array, python_value
+from foldwise.data.text import are_numbers, from_text, to_text
 from foldwise.engine.variants import ParameterValues, Setting
 from foldwise.fitting import is_seed
 

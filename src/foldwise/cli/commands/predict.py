@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     "ids",
     metavar="COLUMN",
     multiple=True,
-    help="Columns to copy to the output, such as date,hour.  [default: one that looks like a row id]",
+    help="Columns to copy, such as date,hour.  [default: one that looks like a row id]",
 )
 @click.option("--proba", is_flag=True, help="Give each class's probability instead of a class.")
 @flags.refit

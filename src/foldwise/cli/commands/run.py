@@ -104,8 +104,9 @@ def run(
     if tune:
         given = [spec for spec in models if spec.name not in failed] if specs else None
         tune_models(loaded, given, tune, spent=monotonic() - start)
-    blends = blend_everything(study) if tune or not specs else []
-    answer = standings(study, challengers, failed, gate, blends)
+    is_open_search = bool(tune or not specs)
+    blends = blend_everything(study) if is_open_search else []
+    answer = standings(study, challengers, failed, gate, blends, ends_with_choice=is_open_search)
     if report:
         study.report(report)
         say(f"Wrote {report}.")

@@ -11,8 +11,8 @@ from sklearn.model_selection import ParameterGrid
 
 from foldwise.data import limits
 from foldwise.data.errors import FoldwiseError
-from foldwise.data.rows import Array
-from foldwise.data.text import is_literal, python_value, to_text, unused_name
+from foldwise.data.rows import Array, python_value
+from foldwise.data.text import is_literal, to_text, unused_name
 from foldwise.engine.variants import Setting
 
 Draw = dict[int, Setting]

@@ -26,10 +26,10 @@ def time_features(table: Table) -> Iterator[tuple[str, str, float]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         X.assign(high=is_high).to_csv(folder / "train.csv", index=False)
-        models = " ".join(f"--model {each}" for each in _MODELS)
+        models = " ".join(["--allow duplicates", *(f"--model {each}" for each in _MODELS)])
         command(f"run train.csv --target high --repeats 2 --study s {models}", folder)
         stored = fw.Study.open(folder / "s")
-        search = "--repeats 1 --model lightgbm --study t"
+        search = "--allow duplicates --repeats 1 --model lightgbm --study t"
         command(f"run train.csv --target high {search}", folder)
         grid = "n_estimators=25,50,75,100 learning_rate=0.05,0.1 num_leaves=4,16"
         yield "the LightGBM search", "command", command(f"search t lightgbm {grid}", folder)

@@ -12,7 +12,7 @@ from foldwise.fitting.adapters.base import classes
 from foldwise.fitting.adapters.shortcut import Fold, InexactError, Model, Shortcut
 from foldwise.fitting.responses import to_predictions
 
-_TIE = 1e-6
+_TIE, _ROWS_TRIED = 1e-6, 20
 _MOST_COLUMNS_FOR_A_TREE = 15
 
 
@@ -45,6 +45,15 @@ class NeighbourCounts(Shortcut):
 def _by_count(
     fitted: Model, counts: Sequence[int], X: Table, targets: Array, field: str
 ) -> list[Array]:
+    def predict(count: int, rows: Table) -> Array:
+        return getattr(fitted.set_params(n_neighbors=count), METHODS[field])(rows)
+
+    by_row = _searches_a_tree(fitted, X)
+    if not by_row:  # One tie then costs a whole query, so a few rows show whether to share one.
+        first = take_rows(X, np.arange(min(_ROWS_TRIED, X.shape[0])))
+        distances, _ = fitted.kneighbors(first, max(counts) + 1)
+        if any(_is_tied(distances, count).any() for count in counts):
+            return [predict(count, X) for count in counts]
     distances, neighbours = fitted.kneighbors(X, max(counts) + 1)
     weights = np.ones_like(distances) if fitted.weights == "uniform" else _inverse(distances)
     found = []
@@ -53,17 +62,20 @@ def _by_count(
         values = np.einsum("rk,rk...->r...", own, targets[neighbours[:, :count]])
         # Dividing last gives equal votes exactly equal probabilities, which rankings rely on.
         values /= values.sum(axis=1, keepdims=True) if field == "proba" else own.sum(axis=1)
-        # Which of two equally distant rows is taken depends on the query, so it is made again.
-        is_tied = distances[:, count] - distances[:, count - 1] <= _TIE * distances[:, count]
+        is_tied = _is_tied(distances, count)
         if field == "proba":  # Rounding must not decide between two equally likely classes.
             likeliest = np.sort(values, axis=1)[:, -2:]
             is_tied |= np.ptp(likeliest, axis=1) < _TIE
         if is_tied.any():
-            asked = np.flatnonzero(is_tied | (not _searches_a_tree(fitted, X)))
-            predict = getattr(fitted.set_params(n_neighbors=count), METHODS[field])
-            values[asked] = predict(take_rows(X, asked))
+            asked = np.flatnonzero(is_tied | (not by_row))
+            values[asked] = predict(count, take_rows(X, asked))
         found.append(values)
     return found
+
+
+def _is_tied(distances: Array, count: int) -> Array:
+    """Which of two equally distant rows is taken depends on the query, so it must be made again."""
+    return distances[:, count] - distances[:, count - 1] <= _TIE * distances[:, count]
 
 
 def _inverse(distances: Array) -> Array:

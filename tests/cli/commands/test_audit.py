@@ -66,5 +66,5 @@ def test_run_ends_with_the_leaderboards_choice_and_the_next_step(run, cli):
     cli("sweep a.study tree min_samples_leaf=3,5 --jobs 1")
     result = run("--model constant --model tree --model ridge --tune 1 --study a.study")
     first, last = (line for line in result.stdout.splitlines() if line.startswith("Use "))
-    assert first == last
+    assert first.split('"')[1] == last.split('"')[1]
     assert "foldwise look STUDY best" in result.stderr

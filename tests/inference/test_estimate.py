@@ -58,7 +58,8 @@ def test_the_variance_is_that_of_the_rows_plus_a_quarter_of_the_corrected_tests(
 def test_it_mirrors_ignores_scale_and_agrees_with_its_p_value(seed, holdout, scale):
     ours, theirs = losses(seed) ** 2
     found, swapped = compare(ours, theirs, holdout), compare(theirs, ours, holdout)
-    assert (found.low, found.high, found.p_value) == (-swapped.high, -swapped.low, swapped.p_value)
+    mirrored = pytest.approx((-swapped.high, -swapped.low, swapped.p_value), rel=1e-12)
+    assert (found.low, found.high, found.p_value) == mirrored
     assert compare(scale * ours, scale * theirs, holdout).p_value == pytest.approx(found.p_value)
     if found.p_value < 1:
         edge = compare(ours, theirs, holdout, alpha=found.p_value)

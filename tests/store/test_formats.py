@@ -42,6 +42,15 @@ def write_search_example(path):
     study.keep("tuned", study.search("logistic", n_iter=16))
 
 
+def write_threshold_example(path):
+    """How version-2-threshold.study was made."""
+    leaky = X.assign(id=y.rank(method="first").astype(int))
+    study = fw.Study(leaky, y, path=path, allow="id", **OPTIONS)
+    study.add("logistic", LogisticRegression(), features=list(X))
+    study.keep("tuned", study.thresholds("logistic", scoring="cost:fp=1,fn=4"))
+    study.holdout.look("tuned")
+
+
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def path(request, tmp_path):
     return shutil.copy(FOLDER / f"version-{request.param}.study", tmp_path)
@@ -90,3 +99,11 @@ def test_a_stored_search_and_its_blend_are_whole(tmp_path):
     assert sum(study.weights("tuned").values()) == pytest.approx(1)
     assert study.leaderboard().weights["tuned"] == study.weights("tuned")
     assert study.keep("again", search).scores("again") == pytest.approx(study.scores("tuned"))
+
+
+def test_a_stored_threshold_and_the_findings_are_whole(tmp_path):
+    study = fw.Study.open(shutil.copy(FOLDER / "version-2-threshold.study", tmp_path))
+    [sweep], [finding], [look] = study.sweeps.values(), study.audit().findings, study.holdout.looks
+    assert (finding.column, finding.is_allowed, look.metric) == ("id", True, sweep.metric)
+    assert sweep.best["threshold"] < 0.5
+    assert study.compare("tuned", scoring=sweep.metric).difference == sweep.comparison.difference

@@ -45,7 +45,7 @@ def write_search_example(path):
 def write_threshold_example(path):
     """How version-2-threshold.study was made."""
     leaky = X.assign(id=y.rank(method="first").astype(int))
-    study = fw.Study(leaky, y, path=path, allow="id", **OPTIONS)
+    study = fw.Study(leaky, y, path=path, allow="id", cv=3, repeats=2)
     study.add("logistic", LogisticRegression(), features=list(X))
     study.keep("tuned", study.thresholds("logistic", scoring="cost:fp=1,fn=4"))
     study.holdout.look("tuned")

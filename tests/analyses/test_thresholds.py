@@ -1,6 +1,7 @@
 """Decision thresholds, against scikit-learn's `FixedThresholdClassifier` and plain loops."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -227,6 +228,19 @@ def test_what_has_no_threshold_is_refused():
     for values in (1.5, np.nan, [None]):
         with pytest.raises(fw.FoldwiseError, match="threshold"):
             study.keep("kept", study.thresholds("m", scoring="f1"), values=values)
+
+
+@pytest.mark.parametrize("scoring", ["cost:fp=1,fn=6", make_scorer(mean_profit)])
+def test_a_report_by_log_loss_says_what_the_threshold_gains(tmp_path, scoring):
+    study = new_study(path=tmp_path / "a.study")
+    study.keep("kept", study.thresholds("m", scoring=scoring))
+    expected = np.abs([study.scores(name, scoring=scoring).mean() for name in ("m", "kept")])
+    page = study.report(tmp_path / "r.html").read_text()
+    stated = re.search(r"threshold changes its .* from ([\d.]+) to ([\d.]+);", page).groups()
+    assert list(map(float, stated)) == pytest.approx(expected, abs=0.006)
+    study.close()
+    reopened = fw.Study.open(tmp_path / "a.study").report(tmp_path / "r.html").read_text()
+    assert "which calls a row" in reopened
 
 
 def test_a_threshold_on_only_one_of_two_models_is_pointed_out(tmp_path):

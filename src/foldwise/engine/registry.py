@@ -11,7 +11,7 @@ from foldwise.data.messages import message
 from foldwise.data.text import from_text, numbered, value_text
 from foldwise.data.thresholds import Threshold
 from foldwise.store import Store
-from foldwise.store.records import Candidate, Name, SweepRecord
+from foldwise.store.records import Candidate, MetricRecord, Name, SweepRecord
 
 
 class Registry:
@@ -66,6 +66,15 @@ class Registry:
         """The sweep's candidates under their names; None for one that failed or was stopped."""
         pairs = zip(sweep.trials, trial_names(sweep), strict=True)
         return [self.labelled(each.key, name) if each.is_finished else None for each, name in pairs]
+
+    def metric_of_threshold(self, candidate: Candidate) -> MetricRecord | None:
+        """That of the latest sweep of its model's thresholds; None if it has no threshold."""
+        if not candidate.origin.threshold:
+            return None
+        for sweep in (each for each in reversed(self.sweeps.values()) if each.of_thresholds):
+            if self.candidates[sweep.trials[0].key].origin.parents == candidate.origin.parents:
+                return sweep.metric
+        return None
 
     def lineage(self, candidate: Candidate) -> list[Candidate]:
         """The candidate and all that it was made from, each once and after its own parents."""

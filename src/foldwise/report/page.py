@@ -24,10 +24,10 @@ from foldwise.data.text import count
 from foldwise.data.writing import write_file
 from foldwise.engine.arguments import read_scorings
 from foldwise.engine.session import Session
-from foldwise.engine.verdicts import Verdicts
 from foldwise.plots.export import svg_of
 from foldwise.report.answer import Conclusion
 from foldwise.report.terms import PLAIN_TERMS
+from foldwise.report.threshold import about_threshold
 
 SECTIONS: tuple[Callable[[Subject], Section | None], ...] = (
     leaderboard.report_section,
@@ -83,7 +83,8 @@ def _render(session: Session, scorings: list[Any]) -> str:
         holdout_rows=int(session.setup.holdout.sum()),
         looks=looks.looks_with_status(session),
     )
-    answer = replace(answer, about=_about(session, answer.choice, board.baseline, scorings[0]))
+    about = about_threshold(session, answer.choice, board.baseline, scorings[0])
+    answer = replace(answer, about=about)
     subject = Subject(session, board.baseline, challengers, answer.choice, scorings)
     return (
         _environment()
@@ -97,26 +98,6 @@ def _render(session: Session, scorings: list[Any]) -> str:
             versions=versions_used(session),
         )
     )
-
-
-def _about(session: Session, choice: str, baseline: str, scoring: Any) -> list[str]:
-    """The model and the rule behind a kept threshold, and whether the baseline has one too."""
-    registry = session.registry()
-    chosen, other = registry.get(choice), registry.get(baseline)
-    if not chosen.origin.threshold:
-        return []
-    (response, value), rows = chosen.origin.threshold, session.setup.rows
-    [model] = registry.weights_of(chosen)
-    share = (session.scoring.predictions(chosen).predict == rows.positive_position).mean()
-    what = "probability" if response == "proba" else "decision value"
-    if rows.positive_position == 0:  # The threshold is stored for the second class.
-        value = 1 - value if response == "proba" else -value
-    rule = (
-        f"It is “{model}”, which calls a row “{rows.positive}” from a {what} of {value:.3g}. "
-        f"That is {share:.0%} of the rows."
-    )
-    verdicts = Verdicts(session, registry, [chosen, other], scoring)
-    return [rule, *compare.unequal_thresholds(verdicts, chosen, other)]
 
 
 def _environment() -> Environment:

@@ -163,16 +163,8 @@ class Holdout:
         """The metric that a threshold was chosen by, where the study's would waste the look."""
         if question.sweep:
             return question.sweep.metric if question.sweep.of_thresholds else None
-        origin = question.candidate.origin
-        if not origin.threshold or not self._session.scoring.metric.ignores_labels:
-            return None
-        sweeps = (each for each in reversed(registry.sweeps.values()) if each.of_thresholds)
-        own = [
-            e
-            for e in sweeps
-            if registry.candidates[e.trials[0].key].origin.parents == origin.parents
-        ]
-        return own[0].metric if own else None
+        ignores_labels = self._session.scoring.metric.ignores_labels
+        return registry.metric_of_threshold(question.candidate) if ignores_labels else None
 
     def _answer(self, registry: Registry, question: Question) -> LookRecord:
         session, view = self._session, self._session.scoring.view(question.scoring)

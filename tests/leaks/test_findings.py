@@ -220,6 +220,19 @@ def test_columns_that_cannot_be_compared_are_passed_over():
     assert found(nested, y) == found(X.to_records(), y) == found(X.assign(e=[[1]] * N), y) == []
 
 
+def test_with_a_rare_class_a_whole_number_measurement_is_no_entity_but_an_id_is():
+    false_alarms = hits = 0
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        level = random.normal(size=N)
+        readings = np.round(150 * (level[:, np.newaxis] + 0.4 * random.normal(size=(N, 5))))
+        is_high = level > np.quantile(level, 0.93)
+        false_alarms += bool(found(readings, is_high, holdout=None))
+        hits += found(X.assign(k=OWNER), is_high[OWNER], holdout=None) == [("entity", "k")]
+    assert false_alarms <= 1
+    assert hits >= 16
+
+
 def test_groups_that_split_an_entity_or_its_copies_settle_nothing():
     pairs = np.arange(N) // 2
     assert found(X.assign(patient=OWNER), NOISE[OWNER], groups=pairs) == [("entity", "patient")]

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from foldwise.data.rows import Array
-from foldwise.leaks.columns import Column, Target
+from foldwise.leaks.columns import Column, Target, correlation
 from foldwise.leaks.finding import Finding
 from foldwise.leaks.order import has_id_name
 
@@ -23,7 +23,7 @@ town type village zip zipcode zone"""
 _ENTITY_WORDS, _CATEGORY_WORDS = set(_ENTITIES.split()), set(_CATEGORIES.split())
 _NUMBERING_WORDS = {"code", "name", "no", "nr", "num", "number", "ref"}
 _FEWEST_VALUES, _FEWEST_UNNAMED = 8, 25
-_LEAST_SHARE, _LEAST_Z = 0.2, 3.5
+_LEAST_SHARE, _LEAST_Z, _SLOPE_Z = 0.2, 3.5, 2.0
 _MOST_COLUMNS_COMPARED = 60
 
 
@@ -76,14 +76,28 @@ def _likeness(column: Column, target: Target, beyond_trend: bool) -> float:
     sums = np.column_stack([np.bincount(codes, each) for each in scores.T])
     squares = np.bincount(codes, (scores**2).sum(axis=1))
     n_rows = sizes[repeats].sum()
-    alike = (((sums**2).sum(axis=1) - squares)[repeats] / (sizes[repeats] - 1)).sum() / n_rows
+    by_value = ((sums**2).sum(axis=1) - squares)[repeats] / (sizes[repeats] - 1)
     # Measured against these rows' own variance, since they may all have extreme targets.
-    variance, trend = squares[repeats].sum() / n_rows or 1.0, 0.0
+    variance = squares[repeats].sum() / n_rows or 1.0
+    error = variance * np.sqrt(2 * np.sum(sizes[repeats] / (sizes[repeats] - 1)))
     if beyond_trend:
-        means = np.pad(sums / sizes[:, np.newaxis], [(1, 1), (0, 0)], "reflect")
-        trend = max(0.0, (sums * (means[:-2] + means[2:]) / 2)[repeats].sum() / n_rows)
-    error = variance * np.sqrt(2 * np.sum(sizes[repeats] / (sizes[repeats] - 1))) / n_rows
-    return float(min(1.0, (alike - trend) / variance)) if alike - trend > _LEAST_Z * error else 0.0
+        means = sums / sizes[:, np.newaxis]
+        padded = np.pad(means, [(1, 1), (0, 0)], "reflect")
+        trend = (sums * (padded[:-2] + padded[2:]) / 2).sum(axis=1)[repeats]
+        by_value -= trend if trend.sum() > 0 else 0
+        if _has_slope(means):
+            # A rare class gathers at one end of a measurement, where a few of its rows share a
+            # value by chance. This standard error lets the variance differ by value (White 1980).
+            error = max(error, np.linalg.norm(by_value - sizes[repeats] * by_value.sum() / n_rows))
+    alike = by_value.sum()
+    return float(min(1.0, alike / n_rows / variance)) if alike > _LEAST_Z * error else 0.0
+
+
+def _has_slope(means: Array) -> bool:
+    """Whether the mean target rises or falls along the sorted values. Along an id it does not."""
+    places = np.arange(len(means))
+    strongest = max(abs(correlation(places, each)) for each in means.T)
+    return strongest * len(means) ** 0.5 > _SLOPE_Z
 
 
 def _count_traits(column: Column, others: Iterable[Column]) -> int:

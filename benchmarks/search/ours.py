@@ -37,6 +37,7 @@ def command_line(sample, *flags):
         X.assign(target=y * spread + centre).to_csv("train.csv", index=False)
         X_new.to_csv("new.csv", index_label="row")
         study = ["--study", "s.study", "--holdout", "0", "--task", task, "--jobs", "1"]
+        study += [f"--allow={column}" for column in X]  # A random sample has no leak.
         output = ["--out", "out.csv", "--jobs", "1", *["--proba"] * sample.has_classes]
         start = perf_counter()
         printed = _call("run", "train.csv", "--target", "target", *study, *flags)

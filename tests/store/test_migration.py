@@ -196,3 +196,11 @@ def test_a_refused_reopening_does_not_migrate():
     with pytest.raises(fw.StoreError, match="Nothing was changed"):
         start(holdout=0.3)
     assert Path("a.study").read_bytes() == content
+
+
+def test_a_refused_run_leaves_the_old_file_as_it_was():
+    before = (path := old("command")).read_bytes()
+    X.assign(y=y).iloc[:-5].to_csv("fewer.csv", index=False)
+    result = CliRunner().invoke(main, f"run fewer.csv --target y --model constant --study {path}")
+    assert "Nothing was changed" in " ".join(result.output.split())
+    assert path.read_bytes() == before

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-import foldwise as fw
 from foldwise.cli import flags
 from foldwise.cli.console import Answer, command, findings_of, say
 from foldwise.cli.gate import Gate
@@ -126,11 +125,10 @@ def _usual_repeats(
     path: Path | None, n_rows: int, tunes: bool, tries_all_stock: bool
 ) -> int | None:
     """A stored study keeps its own. None leaves the choice to the library."""
-    from foldwise.study import session_of
+    from foldwise.store import stored_setup
 
-    if path is not None and path.exists() and path.stat().st_size:
-        with fw.Study.open(path) as stored:
-            return session_of(stored).setup.folds.repeats
+    if path is not None and path.exists() and (stored := stored_setup(path)):
+        return stored.folds.repeats
     if tunes:  # More settings help the final model more than repeats do.
         return 1
     # Repeats only average out the shuffles, whose noise is small on thousands of rows.

@@ -16,7 +16,6 @@ _OPTUNA_GOES_ON = 2.1
 _SHARE_OF_OPTUNA, _SHARE_OF_AUTOGLUON = 0.5, 0.38
 """The budgets. That of --tune leaves room for `predict`, which fits the final model."""
 _LONGEST_TUNE = 30
-_FOUR_MODELS = [f"--model={name}" for name in ("linear", "forest", "booster", "constant")]
 
 
 def _ours():
@@ -51,7 +50,6 @@ SEARCHES = {
 }
 COMMANDS = {
     "autogluon": lambda s, _: peers.autogluon(s),
-    "run-four-models": lambda s, _: _ours().command_line(s, *_FOUR_MODELS),
     "run": lambda s, _: _ours().command_line(s),
     "run-tune": _tune,
 }

@@ -27,6 +27,10 @@ class Numbers:
         self.sign = -1 if self.is_loss else 1
 
     @property
+    def direction(self) -> str:
+        return "lower is better" if self.is_loss else "higher is better"
+
+    @property
     def title_with_direction(self) -> str:
         return self.title + " (lower is better)" * self.is_loss
 

@@ -61,10 +61,7 @@ class Column:
         """Each value's place among the sorted values; -1 where it is missing."""
         try:
             return pd.factorize(self.values if self.numbers is None else self.numbers, sort=True)[0]
-        except (
-            TypeError,
-            NotImplementedError,
-        ):  # Such as lists, which can be neither hashed nor sorted.
+        except (TypeError, NotImplementedError):  # Lists can be neither hashed nor sorted.
             return pd.factorize(np.array(list(map(repr, self.values)), object), sort=True)[0]
 
     @cached_property

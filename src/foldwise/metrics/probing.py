@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from foldwise.data.errors import FoldwiseError
 from foldwise.data.predictions import Predictions
-from foldwise.data.rows import Array, Rows
+from foldwise.data.rows import Array, Rows, python_value
 from foldwise.data.table import Table
 from foldwise.metrics.metric import Aggregation, Metric
 from foldwise.metrics.stand_in import ScorerCaller, UnknownRowsError
@@ -60,7 +60,7 @@ class Probe:
                 "choose a scorer that takes sample_weight."
             )
         if rows.positive is not None and self._works_on(_with_numbered_classes(rows)):
-            positive = np.asarray(rows.positive).item()
+            positive = python_value(rows.positive)
             raise FoldwiseError(
                 f"The scoring {name!r} fails on these labels, but works on 0 and 1. In your own "
                 f"function, compare the labels with {positive!r}. For one of scikit-learn's, use "

@@ -106,7 +106,7 @@ class Conclusion:
             text += f", against {scores[lead.challenger]} for {_named(lead.challenger)}"
         elif lead:
             text += f", against {scores[lead.baseline]} for the baseline"
-        return f"{text}; {'lower' if write.is_loss else 'higher'} is better."
+        return f"{text}; {write.direction}."
 
     def _how_sure(self) -> list[str]:
         lead = self.board.comparison

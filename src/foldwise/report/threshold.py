@@ -5,6 +5,7 @@ from typing import Any
 from foldwise.analyses.compare import comparison_of, unequal_thresholds
 from foldwise.analyses.numbers import percent
 from foldwise.data.errors import FoldwiseError, StoreError
+from foldwise.data.thresholds import for_class
 from foldwise.engine.registry import Registry
 from foldwise.engine.session import Session
 from foldwise.engine.verdicts import Verdicts
@@ -21,8 +22,7 @@ def about_threshold(session: Session, choice: str, baseline: str, scoring: Any) 
     [model] = registry.weights_of(chosen)
     share = (session.scoring.predictions(chosen).predict == rows.positive_position).mean()
     what = "probability" if response == "proba" else "decision value"
-    if rows.positive_position == 0:  # The threshold is stored for the second class.
-        value = 1 - value if response == "proba" else -value
+    value = for_class(rows.positive_position, value, response)
     rule = (
         f"It is “{model}”, which calls a row “{rows.positive}” from a {what} of {value:.3g}. "
         f"That is {share:.0%} of the rows."
@@ -48,6 +48,6 @@ def _effect(session: Session, registry: Registry, chosen: Candidate) -> list[str
     return [
         f"In cross-validation, the threshold changes its {write.title} from "
         f"{write.score(result.baseline_score)} to {write.score(result.challenger_score)}; "
-        f"{'lower' if write.is_loss else 'higher'} is better. The {percent(result.level)} "
-        f"interval of that change is {write.span(*result.interval)}."
+        f"{write.direction}. The {percent(result.level)} interval of that change is "
+        f"{write.span(*result.interval)}."
     ]

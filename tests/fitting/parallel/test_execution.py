@@ -55,6 +55,7 @@ def pool(monkeypatch):
     """A ready pool, which even a tiny job uses."""
     monkeypatch.setattr(execution, "SMALL_TABLE", 0)
     pool = shared_pool(2)
+    pool.checked.clear()  # A class that an earlier test checked would not be checked again.
     assert pool.responds()
     while not pool.is_ready:
         time.sleep(0.05)
